@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.21)
+project(jetpinn VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Physics-informed neural networks on Taylor jets")
+
+set(JETPINN_ARCH native CACHE STRING
+  "The kernels' -march, such as native or x86-64-v3; empty for a portable build")
+option(JETPINN_BUILD_PROGRAMS "Build the command-line programs" ${PROJECT_IS_TOP_LEVEL})
+option(JETPINN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(JETPINN_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(JETPINN_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
+find_package(Kokkos REQUIRED)
+find_package(Ceres 2.1 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(xsimd REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost REQUIRED CONFIG)
+
+function(jetpinn_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${JETPINN_WERROR}>:-Werror>)
+endfunction()
+
+add_subdirectory(src)
+if(JETPINN_BUILD_PROGRAMS)
+  add_subdirectory(apps)
+endif()
+if(JETPINN_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(JETPINN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

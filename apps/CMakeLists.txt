@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+
+add_library(jetpinn_front STATIC front/command.cpp front/lab.cpp front/progress.cpp)
+target_include_directories(jetpinn_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(jetpinn_front PUBLIC jetpinn::jetpinn fmt::fmt Boost::boost PRIVATE CLI11::CLI11)
+jetpinn_warnings(jetpinn_front)
+
+foreach(program beam_inverse tank_inverse sir_inverse sprott_forward)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE jetpinn_front)
+  jetpinn_warnings(${program})
+endforeach()

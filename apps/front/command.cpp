@@ -1,0 +1,121 @@
+#include "front/command.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include "front/progress.hpp"
+#include "jetpinn/error.hpp"
+#include "jetpinn/runtime.hpp"
+#include "jetpinn/solve.hpp"
+
+namespace jetpinn::front {
+namespace {
+
+constexpr int not_converged_status = 1;
+constexpr int bad_input_status = 2;
+
+template <class Number>
+std::optional<Number> parse(std::string_view text) {
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data() + (text.rfind('+', 0) == 0), end, value);
+  return stop == end && error == std::errc() ? std::optional(value) : std::nullopt;
+}
+
+void add_setting(const std::string& text, Flags& flags) {
+  const std::size_t equals = text.find('=');
+  const auto value =
+      equals == std::string::npos ? std::nullopt : parse<double>(text.substr(equals + 1));
+  if (equals == 0 || !value || !std::isfinite(*value)) {
+    throw InputError(fmt::format("--set {}: expected NAME=VALUE with a finite number", text));
+  }
+  flags.settings[text.substr(0, equals)] = *value;
+}
+
+template <class Value>
+void add_choice(CLI::App& app, const std::string& flag, const std::map<std::string, Value>& choices,
+                std::optional<Value>& target, const std::string& help) {
+  app.add_option_function<std::string>(
+         flag, [&target, choices](const std::string& name) { target = choices.at(name); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
+}  // namespace
+
+void add_flags(CLI::App& app, Flags& flags) {
+  app.add_option_function<std::vector<std::string>>(
+         "--set",
+         [&](const std::vector<std::string>& texts) {
+           for (const std::string& text : texts) add_setting(text, flags);
+         },
+         "Change a constant, or an unknown's start. Repeatable")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>(
+         "--optimizer", [&](const std::string& text) { flags.stages = parse_stages(text); },
+         "For example adam:3000,lbfgs:2000; the default is adam,lbfgs,gauss-newton")
+      ->type_name("STAGES");
+  add_choice(app, "--gradient",
+             {{"adjoint", GradientMode::adjoint}, {"forward", GradientMode::forward}},
+             flags.gradient, "How parameter gradients are made (default adjoint)");
+  add_choice(app, "--precision",
+             {{"float32", Precision::float32},
+              {"float64", Precision::float64},
+              {"mixed", Precision::mixed}},
+             flags.precision, "Default mixed: Adam in float32, the rest in float64");
+  app.add_option_function<std::string>(
+         "--seed",
+         [&](const std::string& text) {
+           flags.seed = parse<std::uint64_t>(text);
+           if (!flags.seed)
+             throw InputError("--seed " + text + ": expected a whole number from 0 up");
+         },
+         "For weights, points and synthetic noise (default 0)")
+      ->type_name("N");
+  app.add_flag("--json", flags.json, "Print the summary as JSON, and nothing else");
+}
+
+int run(Job job, const Flags& flags) {
+  Options& options = job.options;
+  options.stages = flags.stages.value_or(options.stages);
+  options.gradient = flags.gradient.value_or(options.gradient);
+  options.precision = flags.precision.value_or(options.precision);
+  options.seed = flags.seed.value_or(options.seed);
+  Summary summary;
+  {
+    ProgressLine line(job.problem);
+    options.progress = [&](const Progress& progress) {
+      line.show(progress);
+      return true;
+    };
+    summary = solve(job.problem, options);
+  }
+  summary.notes.insert(summary.notes.end(), job.notes.begin(), job.notes.end());
+  const Outcome outcome{job.title, job.problem, summary, std::move(job.references),
+                        std::move(job.extras)};
+  fmt::print("{}", flags.json ? to_json(outcome) : to_text(outcome));
+  return summary.verdict == Verdict::not_converged ? not_converged_status : 0;
+}
+
+int guarded_main(CLI::App& app, int argc, char** argv, const std::function<int()>& body) {
+  try {
+    app.parse(argc, argv);
+    const Runtime runtime;
+    const int status = body();
+    if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
+    return status;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_input_status;
+  } catch (const std::bad_alloc&) {
+    fmt::print(stderr, "{}: out of memory\n", app.get_name());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
+  }
+  return bad_input_status;
+}
+
+}  // namespace jetpinn::front

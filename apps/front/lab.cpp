@@ -1,0 +1,128 @@
+#include "front/lab.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include "jetpinn/error.hpp"
+
+namespace jetpinn::front {
+
+double Lab::setting(const std::string& symbol, double fallback, Bounds bounds) {
+  symbols_.push_back(symbol);
+  const auto found = flags.settings.find(symbol);
+  if (found == flags.settings.end()) return fallback;
+  const double value = found->second;
+  if (value > bounds.lower && value < bounds.upper) return value;
+  throw InputError(fmt::format("--set {}={}: it must be {} than {}", symbol, value,
+                               value > bounds.lower ? "less" : "greater",
+                               value > bounds.lower ? bounds.upper : bounds.lower));
+}
+
+double Lab::last_reading(double fallback) const {
+  if (!table) return fallback;
+  const std::vector<double>& times = table->columns.front().values;
+  const double last = *std::max_element(times.begin(), times.end());
+  return last > 0 ? last : fallback;
+}
+
+Formula Lab::sought(const std::string& symbol, double known, double start, Bounds bounds) {
+  if (name == "forward") return constant(setting(symbol, known, bounds));
+  return problem.unknown(symbol, setting(symbol, start, bounds), published ? Bounds{} : bounds);
+}
+
+std::vector<double> Lab::with_noise(std::vector<double> values, double size) const {
+  // Not the stream that draws the weights.
+  std::mt19937_64 random(~flags.seed.value_or(0));
+  std::normal_distribution<double> normal;
+  for (double& value : values) value += size * normal(random);
+  return values;
+}
+
+Term& Lab::observe(const Formula& formula, const std::function<Readings()>& own) {
+  Readings readings = table ? table->readings(problem.domain) : own();
+  if (noise) readings.noise = {*noise};
+  if (!table) return problem.observe("the readings", formula, std::move(readings));
+  std::vector<Formula> observed;
+  for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {
+    const auto field =
+        std::find_if(problem.fields.begin(), problem.fields.end(),
+                     [&](const auto& f) { return f.name == table->columns[c].name; });
+    observed.emplace_back(Field{static_cast<int>(field - problem.fields.begin())});
+  }
+  return problem.observe("the readings", Formula(observed), std::move(readings));
+}
+
+void Lab::score(Reference reference) {
+  if (!table) references.push_back(std::move(reference));
+}
+
+void Lab::follow_recipe(NetworkOptions network, double rate, int steps) {
+  options.scale = false;
+  options.networks = {std::move(network)};
+  options.stages = {{Optimizer::adam, steps}};
+  options.adam = {rate, rate, AdamOptions::Schedule::constant};
+  options.layout = Layout::grid;
+}
+
+void Lab::then_lbfgs() {
+  options.stages.push_back({Optimizer::lbfgs, 2000});
+  options.lbfgs = {50, 4000, 1e-9};
+}
+
+void Lab::check_settings() const {
+  for (const auto& [symbol, value] : flags.settings) {
+    if (std::find(symbols_.begin(), symbols_.end(), symbol) != symbols_.end()) continue;
+    throw InputError(fmt::format("--set {}: there is no such name; this lab has {}", symbol,
+                                 fmt::join(symbols_, ", ")));
+  }
+}
+
+int lab_main(const LabProgram& program, int argc, char** argv) {
+  CLI::App app(program.description, program.name);
+  Lab lab;
+  lab.title = program.name;
+  lab.name = program.labs.front();
+  std::string recipe = "tuned";
+  std::optional<std::string> data;
+  app.add_option("--lab", lab.name, "Which lab")
+      ->check(CLI::IsMember(program.labs))
+      ->capture_default_str();
+  app.add_option("--recipe", recipe, "Our best, or the published set-up")
+      ->check(CLI::IsMember({"tuned", "lab"}))
+      ->capture_default_str();
+  app.add_option_function<std::string>(
+         "--data", [&](const std::string& path) { data = path; },
+         fmt::format("Your readings, with the columns {},{}", fmt::join(program.coordinates, ","),
+                     fmt::join(program.fields, ",")))
+      ->type_name("FILE");
+  app.add_option("--noise", lab.noise, "The readings' standard deviation; estimated if not given")
+      ->type_name("SD");
+  add_flags(app, lab.flags);
+
+  return guarded_main(app, argc, argv, [&] {
+    if (lab.noise && !(*lab.noise > 0 && std::isfinite(*lab.noise))) {
+      throw InputError(fmt::format("--noise {}: it must be a positive number", *lab.noise));
+    }
+    lab.published = recipe == "lab";
+    if (data) {
+      lab.table = read_table(*data, program.coordinates, program.fields);
+      lab.notes = lab.table->notes;
+    }
+    program.build(lab);
+    lab.check_settings();
+    const bool observes =
+        std::any_of(lab.problem.terms.begin(), lab.problem.terms.end(),
+                    [](const Term& term) { return term.role == Term::Role::observation; });
+    if (!observes && (data || lab.noise)) {
+      throw InputError(
+          fmt::format("{}: the lab '{}' takes no readings", data ? "--data" : "--noise", lab.name));
+    }
+    return run(std::move(static_cast<Job&>(lab)), lab.flags);
+  });
+}
+
+}  // namespace jetpinn::front

@@ -1,0 +1,107 @@
+// An epidemic in a population of N: S' = −βSI/N, I' = βSI/N − γI, R' = γI.
+
+#include <algorithm>
+#include <array>
+
+#include "front/integrate.hpp"
+#include "front/lab.hpp"
+#include "jetpinn/jetpinn.hpp"
+
+namespace {
+
+using namespace jetpinn;
+
+template <class Scalar>
+std::array<Scalar, 3> rates(Scalar S, Scalar I, Scalar beta, Scalar gamma, double N) {
+  const Scalar infections = beta * S * I / N;
+  return {-infections, infections - gamma * I, gamma * I};
+}
+
+/// One compartment of the lab's true epidemic.
+std::vector<double> truth(int compartment, const std::array<double, 3>& start, double N,
+                          const std::vector<double>& times) {
+  const std::vector<double> states = front::integrate(
+      [=](const auto& now) { return rates(now[0], now[1], 0.3, 0.1, N); }, start, times);
+  std::vector<double> values;
+  for (std::size_t i = compartment; i < states.size(); i += 3) values.push_back(states[i]);
+  return values;
+}
+
+/// Head counts in a population of 1 would give a confident, meaningless fit.
+void check_population(const Table& table, double N) {
+  for (std::size_t c = 1; c < table.columns.size(); ++c) {
+    const std::vector<double>& counts = table.columns[c].values;
+    const auto over =
+        std::find_if(counts.begin(), counts.end(), [=](double n) { return n > 1.5 * N; });
+    if (over == counts.end()) continue;
+    throw InputError(
+        table.path.string() + ":" + std::to_string(table.lines[over - counts.begin()]) + ": " +
+        table.columns[c].name +
+        " is more than the population; for head counts, give --set N=... --set I0=...");
+  }
+}
+
+void build(front::Lab& lab) {
+  const double N = lab.setting("N", 1, positive);
+  const double I0 = lab.setting("I0", lab.table && N > 1 ? 1 : 0.01 * N, {0, N});
+  const double S0 = lab.setting("S0", N - I0, {0, (N - I0) * (1 + 1e-12)});
+  const double end = lab.setting("T", lab.last_reading(100), positive);
+  const std::array<double, 3> start{S0, I0, std::max(N - S0 - I0, 0.0)};
+  if (lab.table) check_population(*lab.table, N);
+  if (lab.table)
+    lab.notes.push_back("The epidemic starts at t = 0 with I0 = " + std::to_string(I0) + ".");
+
+  Problem& problem = lab.problem;
+  const Coordinate t = problem.coordinate("t", 0, end);
+  const Field S = problem.field("S");
+  const Field I = problem.field("I", {{}, true});
+  const Field R = problem.field("R");
+  const Unknown beta = problem.unknown("beta", lab.setting("beta", 0.2, positive), positive);
+  const Unknown gamma = problem.unknown("gamma", lab.setting("gamma", 0.2, positive), positive);
+
+  const auto balance = [=](auto dS, auto dI, auto dR, auto s, auto i, auto b, auto g) {
+    const auto slope = rates(s, i, b, g, N);
+    return std::array{dS - slope[0], dI - slope[1], dR - slope[2]};
+  };
+  problem.equation("the epidemic", formula(balance, S.d(t), I.d(t), R.d(t), S, I, beta, gamma));
+  Term& first = problem.condition("the start", at(t, 0), {S, I, R}, {start.begin(), start.end()});
+  problem.derive("R0", formula([](auto b, auto g) { return b / g; }, beta, gamma));
+
+  Term& readings = lab.observe(I, [&] {
+    const std::vector<double> days = evenly_spaced(0, end, 20);
+    std::vector<double> counts = lab.with_noise(truth(1, start, N, days), 0.002 * N);
+    for (double& count : counts) count = std::clamp(count, 0.0, N);
+    return Readings{days, counts};
+  });
+  const std::vector<double> grid = evenly_spaced(0, end, 500);
+  for (const Field& field : {S, I, R}) {
+    lab.score({problem.fields[field.index].name, field, grid, truth(field.index, start, N, grid)});
+  }
+
+  if (!lab.published) return;
+  if (N != 1) throw InputError("--recipe lab has sigmoid outputs, so it needs fractions: N = 1");
+  problem.equation("the population",
+                   formula([](auto s, auto i, auto r) { return s + i + r - 1.0; }, S, I, R));
+  first.weight = readings.weight = 10;
+  lab.follow_recipe({{64, 64, 64},
+                     Activation::tanh,
+                     Activation::sigmoid,
+                     Initialization::fan_in_uniform,
+                     {Feature::scaled(t.axis, 0, end)}},
+                    1e-3, 10000);
+  lab.options.points = 200;
+  lab.then_lbfgs();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return front::lab_main({"sir_inverse",
+                          "Finds an epidemic's rates beta and gamma. --set takes beta, gamma, the "
+                          "population N, the first counts I0 and S0, and the last time T.",
+                          {"data"},
+                          {"t"},
+                          {"S", "I", "R"},
+                          build},
+                         argc, argv);
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jetpinn/options.hpp"
+#include "jetpinn/problem.hpp"
+
+namespace jetpinn::benchmarks {
+
+/// One of the problems of peers/step_times.py.
+struct StepShape {
+  /// The kind of residual, then optionally a dash and a variant.
+  std::string name;
+  std::vector<int> layers;
+  int points = 0;
+  Activation activation = Activation::tanh;
+
+  [[nodiscard]] Problem problem() const;
+  [[nodiscard]] Options options(Precision precision, GradientMode gradient) const;
+};
+
+std::vector<StepShape> step_shapes();
+
+/// The peers' closed forms.
+std::vector<double> peer_weights(const std::vector<int>& layers);
+Points peer_points(int dimension, int count);
+
+}  // namespace jetpinn::benchmarks

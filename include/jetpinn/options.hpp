@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "jetpinn/geometry.hpp"
+#include "jetpinn/network.hpp"
+
+namespace jetpinn {
+
+enum class Optimizer : std::uint8_t { adam, lbfgs, gauss_newton };
+
+struct Stage {
+  Optimizer optimizer = Optimizer::adam;
+  /// 0 lets the stage decide.
+  int iterations = 0;
+};
+
+/// Reads a list such as "adam:3000,lbfgs,gauss-newton".
+std::vector<Stage> parse_stages(const std::string& text);
+const char* name(Optimizer optimizer);
+
+enum class Precision : std::uint8_t {
+  float32,
+  float64,
+  mixed,  ///< Adam in float32, the rest in float64
+};
+
+struct AdamOptions {
+  enum class Schedule : std::uint8_t { constant, cosine, exponential };
+
+  double rate = 5e-3;
+  /// Positive and bounded unknowns move as logarithms, so this is a relative change a step.
+  double unknown_rate = 1e-2;
+  /// The decaying schedules end at a hundredth of the rates.
+  Schedule schedule = Schedule::cosine;
+};
+
+struct LbfgsOptions {
+  int history = 50;
+  int evaluations = std::numeric_limits<int>::max();
+  double gradient_tolerance = 0;
+};
+
+/// The state after one iteration.
+struct Progress {
+  Optimizer optimizer = Optimizer::adam;
+  /// Counted over the whole run.
+  int iteration = 0;
+  double loss = 0;
+  std::vector<double> unknowns;
+};
+
+/// The defaults need no tuning.
+struct Options {
+  /// Left empty: a little Adam and L-BFGS, then Gauss-Newton, retried until the checks pass. Else
+  /// nothing but the listed stages moves the estimates.
+  std::vector<Stage> stages;
+  Precision precision = Precision::mixed;
+  GradientMode gradient = GradientMode::adjoint;
+  /// For weights and points. The same seed and thread count give the same bits.
+  std::uint64_t seed = 0;
+
+  /// Scale inputs, fields, unknowns and residuals, and weight the terms. Switch it off only to
+  /// reproduce a published recipe, whose loss is then the plain sum of weighted mean squares.
+  bool scale = true;
+  /// Indexed by `FieldOptions::network`.
+  std::vector<NetworkOptions> networks;
+  /// Points for each equation; 0 leaves it to the solver.
+  int points = 0;
+  Layout layout = Layout::graded;
+  /// Draw new points for each of Adam's steps.
+  bool redraw = false;
+  AdamOptions adam;
+  LbfgsOptions lbfgs;
+
+  /// How many starts to try; 0 means three for one coordinate and one for more. Raise it if the
+  /// readings oscillate, so that the fit may have many local minima.
+  int starts = 0;
+  /// The largest estimated relative error of the fields that still counts as converged.
+  double tolerance = 1e-3;
+  /// Gauss-Newton leaves to L-BFGS any network for which it would need more bytes than this.
+  double memory_limit = 2e9;
+
+  /// Called after each iteration. Returning false ends the run, with the best state so far.
+  std::function<bool(const Progress&)> progress;
+};
+
+}  // namespace jetpinn

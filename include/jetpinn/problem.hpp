@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jetpinn/formula.hpp"
+#include "jetpinn/geometry.hpp"
+
+namespace jetpinn {
+
+/// Open bounds on an unknown.
+struct Bounds {
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
+};
+inline constexpr Bounds positive{0};
+
+struct UnknownDeclaration {
+  std::string name;
+  double start = 0;
+  Bounds bounds{};
+};
+
+struct FieldOptions {
+  /// Empty for all coordinates. A field of fewer, such as a coefficient k(x), has its own network.
+  std::vector<Coordinate> depends_on{};
+  /// Fit the logarithm. Set it for a population that grows or decays through several decades.
+  bool positive = false;
+  /// Fields with one number share a network, whose shape `Options::networks[network]` can set.
+  int network = 0;
+};
+
+struct FieldDeclaration {
+  std::string name;
+  FieldOptions options{};
+};
+
+/// Measured values of a formula: for each point, one for each output. NaN marks a missing one.
+struct Readings {
+  Points points;
+  std::vector<double> values;
+  /// The standard deviation of each output's noise, or one for all. Left empty, one level is
+  /// estimated for all outputs, so put readings in different units in different terms.
+  std::vector<double> noise{};
+};
+
+struct Term {
+  enum class Role : std::uint8_t {
+    equation,
+    condition,
+    observation,
+    integral,    ///< the formula's mean over the region has a known value
+    smoothness,  ///< the formula is small: it decides only what nothing else does
+  };
+
+  std::string name;
+  Role role = Role::equation;
+  Formula formula;
+  Region region{};
+  /// What the outputs should equal: one for each output, or `Readings::values`. Empty for zeros.
+  std::vector<double> values{};
+  std::vector<double> noise{};
+  /// Multiplies the term's mean square, on top of the automatic weight if `Options::scale` is set.
+  double weight = 1;
+  /// How many points to draw; 0 leaves it to the solver.
+  int points = 0;
+};
+
+struct DerivedQuantity {
+  std::string name;
+  Formula formula;
+};
+
+/// What is known and what is sought. An inverse problem is a forward one with unknowns and
+/// readings.
+struct Problem {
+  Domain domain;
+  std::vector<FieldDeclaration> fields;
+  std::vector<UnknownDeclaration> unknowns;
+  std::deque<Term> terms;
+  std::vector<DerivedQuantity> derived;
+
+  Coordinate coordinate(std::string name, double lower, double upper);
+  /// Every field repeats with the period `upper − lower`, exactly.
+  Coordinate periodic_coordinate(std::string name, double lower, double upper);
+  Field field(std::string name, FieldOptions options = {});
+  Unknown unknown(std::string name, double start, Bounds bounds = {});
+
+  /// Every output of `residual` is zero throughout the domain.
+  Term& equation(std::string name, Formula residual);
+  /// The outputs of `formula` equal `values`, or zero, on the region.
+  Term& condition(std::string name, Region region, Formula formula,
+                  std::vector<double> values = {});
+  Term& observe(std::string name, Formula formula, Readings readings);
+  /// A function of the unknowns, to be reported with its standard error.
+  void derive(std::string name, Formula formula);
+
+  /// Throws `InputError` for anything that no solver could use.
+  void validate() const;
+};
+
+}  // namespace jetpinn

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jetpinn/options.hpp"
+#include "jetpinn/solution.hpp"
+
+namespace jetpinn {
+
+enum class Verdict : std::uint8_t {
+  converged,
+  not_identifiable,  ///< the readings and conditions leave an unknown or a field free
+  misfit,            ///< the noise was stated, and the best fit misses the readings by far more
+  not_converged,
+};
+
+const char* name(Verdict verdict);
+
+struct Estimate {
+  std::string name;
+  double value = 0;
+  bool identifiable = false;
+  /// Absent if the quantity is not identifiable.
+  std::optional<double> std_error{};
+  /// 95%.
+  std::optional<std::array<double, 2>> interval{};
+};
+
+struct StageReport {
+  Optimizer optimizer = Optimizer::adam;
+  int iterations = 0;
+  double loss = 0;
+  std::string stop_reason;
+};
+
+struct NoiseReport {
+  std::string term;
+  /// One level for each output.
+  std::vector<double> levels;
+  bool stated = false;
+};
+
+/// The best place for one more reading of a field.
+struct Advice {
+  std::string field;
+  std::vector<double> point;
+  /// For each unknown, the field's derivative with respect to it there.
+  std::vector<double> sensitivities;
+  /// For each unknown, the factor by which that reading would narrow its interval. Empty if there
+  /// are no intervals yet.
+  std::vector<double> narrowing;
+};
+
+struct Summary {
+  Verdict verdict = Verdict::not_converged;
+  /// The verdict in a sentence.
+  std::string reason;
+  std::vector<Estimate> unknowns;
+  std::vector<Estimate> derived;
+  /// What the readings do fix, among unknowns that are not identifiable one by one.
+  std::vector<Estimate> combinations;
+  /// Between the unknowns, then the derived quantities. NaN for those without an error bar.
+  std::vector<std::vector<double>> correlations;
+  /// Other values of the unknowns that fit about as well.
+  std::vector<std::vector<double>> alternatives;
+  std::vector<NoiseReport> noise;
+  /// The χ² test's p-value, if any noise was stated.
+  std::optional<double> p_value;
+  /// The fields' estimated error relative to their size, apart from the noise in the readings.
+  double accuracy = 0;
+  std::vector<Advice> advice;
+  std::vector<std::string> notes;
+  std::vector<StageReport> stages;
+  /// Up to about a thousand iterations, evenly thinned.
+  std::vector<Progress> history;
+  double seconds = 0;
+  Solution solution;
+
+  /// An unknown or derived quantity by name.
+  [[nodiscard]] const Estimate& operator[](const std::string& name) const;
+};
+
+}  // namespace jetpinn

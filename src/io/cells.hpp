@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The cells of a delimited line, and what one cell says.
+namespace jetpinn::io {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Trimmed cells without their quotes. The delimiter ' ' stands for any run of blanks.
+void split(std::string_view line, char delimiter, std::vector<std::string_view>& cells);
+
+/// A header cell such as "x (m)", "x [m]" or "x / m".
+struct Heading {
+  std::string_view name;
+  std::string_view unit;
+};
+Heading parse_heading(std::string_view cell);
+
+/// Empty, or one of the usual words for a missing value.
+bool is_missing(std::string_view cell);
+
+/// A number, under each of the two conventions in which it can be read.
+struct Number {
+  std::optional<double> with_point;
+  std::optional<double> with_comma;
+};
+Number parse_number(std::string_view cell);
+
+/// An ISO 8601 date, with or without a time, as seconds since 1970.
+std::optional<double> parse_date(std::string_view cell);
+
+}  // namespace jetpinn::io

@@ -1,0 +1,61 @@
+#include "io/file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "jetpinn/error.hpp"
+
+namespace jetpinn::io {
+namespace {
+
+struct Closer {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+[[noreturn]] void fail(const char* action, const std::filesystem::path& path) {
+  throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path, std::uintmax_t limit) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail("read", path);
+  const std::uintmax_t known_size = is_regular_file(path) ? file_size(path) : 0;
+  std::string bytes;
+  std::array<char, 1 << 16> chunk{};
+  while (std::max<std::uintmax_t>(known_size, bytes.size()) <= limit) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (std::ferror(file.get()) != 0) fail("read", path);
+    if (count == 0) return bytes;
+    bytes.reserve(known_size);
+    bytes.append(chunk.data(), count);
+  }
+  throw InputError(fmt::format("{} is larger than the limit of {} MB", path.string(), limit >> 20));
+}
+
+std::string read_text(const std::filesystem::path& path, std::uintmax_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(
+        fmt::format("{} is not UTF-8 text (it may be UTF-16 or a workbook); save it as "
+                    "UTF-8",
+                    path.string()));
+  }
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  std::size_t kept = 0;
+  for (std::size_t i = text.rfind(mark, 0) == 0 ? mark.size() : 0; i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+  return text;
+}
+
+}  // namespace jetpinn::io

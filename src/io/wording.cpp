@@ -1,0 +1,94 @@
+#include "io/wording.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace jetpinn {
+namespace io {
+
+std::string rounded(double value, const Estimate& estimate) {
+  const double ratio = std::abs(estimate.value) / estimate.std_error.value_or(0);
+  const double digits = std::isfinite(ratio) && ratio > 0 ? std::ceil(std::log10(ratio)) + 2 : 6;
+  return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(digits, 3.0, 12.0)));
+}
+
+std::string describe_interval(const Estimate& estimate) {
+  if (!estimate.interval) return "not identifiable";
+  return rounded((*estimate.interval)[0], estimate) + " to " +
+         rounded((*estimate.interval)[1], estimate);
+}
+
+std::vector<std::string> remarks(const Outcome& outcome) {
+  constexpr double strong = 0.9;
+  const Summary& summary = outcome.summary;
+  std::vector<std::string> lines;
+  for (const NoiseReport& noise : summary.noise) {
+    std::vector<double> levels = noise.levels;
+    if (std::equal(levels.begin() + 1, levels.end(), levels.begin())) levels.resize(1);
+    lines.push_back(fmt::format("Noise in {}: {:.3g} ({}).", noise.term, fmt::join(levels, ", "),
+                                noise.stated ? "stated" : "estimated"));
+  }
+  for (std::size_t a = 0; a < summary.unknowns.size(); ++a) {
+    for (std::size_t b = a + 1; b < summary.unknowns.size(); ++b) {
+      if (!(std::abs(summary.correlations[a][b]) > strong)) continue;
+      lines.push_back(fmt::format("{} and {} are strongly correlated ({:.3f}).",
+                                  summary.unknowns[a].name, summary.unknowns[b].name,
+                                  summary.correlations[a][b]));
+    }
+  }
+  for (const std::vector<double>& values : summary.alternatives) {
+    std::vector<std::string> parts;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      parts.push_back(summary.unknowns[k].name + " = " + rounded(values[k], summary.unknowns[k]));
+    }
+    lines.push_back(fmt::format("Another fit is about as good: {}.", fmt::join(parts, ", ")));
+  }
+  lines.insert(lines.end(), summary.notes.begin(), summary.notes.end());
+  return lines;
+}
+
+std::string describe(const Advice& advice, const Problem& problem) {
+  const std::string place = advice.field + " at " + problem.domain.describe(advice.point.data());
+  if (advice.narrowing.empty()) return place + ", where it is most sensitive to the unknowns";
+  std::vector<std::string> parts;
+  for (std::size_t k = 0; k < advice.narrowing.size(); ++k) {
+    parts.push_back(
+        fmt::format("{} by {:.0f}%", problem.unknowns[k].name, 100 * (1 - advice.narrowing[k])));
+  }
+  return fmt::format("{}, which would narrow {}", place, fmt::join(parts, ", "));
+}
+
+}  // namespace io
+
+std::string to_text(const Outcome& outcome) {
+  const Summary& summary = outcome.summary;
+  std::string text =
+      fmt::format("{}: {}\n{}\n", outcome.title, name(summary.verdict), summary.reason);
+  if (!summary.unknowns.empty()) text += "\n";
+  for (const auto* list : {&summary.unknowns, &summary.combinations, &summary.derived}) {
+    for (const Estimate& estimate : *list) {
+      text += fmt::format("  {} = {}", estimate.name, io::rounded(estimate.value, estimate));
+      if (estimate.std_error) text += fmt::format(" ± {:.2g}", *estimate.std_error);
+      text += fmt::format("  ({}{})\n", estimate.interval ? "95%: " : "",
+                          io::describe_interval(estimate));
+    }
+  }
+  text += "\n";
+  for (const std::string& remark : io::remarks(outcome)) text += remark + "\n";
+  if (!summary.advice.empty()) {
+    text += fmt::format("Best next reading: {}.\n",
+                        io::describe(summary.advice.front(), outcome.problem));
+  }
+  std::vector<std::string> errors;
+  errors.reserve(outcome.references.size());
+  for (const Reference& reference : outcome.references) {
+    errors.push_back(fmt::format("{} {:.1e}", reference.name, reference.error(summary.solution)));
+  }
+  if (!errors.empty())
+    text += fmt::format("Error against the truth: {}.\n", fmt::join(errors, ", "));
+  return text + fmt::format("Solved in {:.3g} s.\n", summary.seconds);
+}
+
+}  // namespace jetpinn

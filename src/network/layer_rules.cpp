@@ -1,0 +1,148 @@
+#include "network/layer_rules.hpp"
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include "jets/taylor.hpp"
+#include "network/simd.hpp"
+
+namespace jetpinn::network {
+namespace {
+
+using jets::Rule;
+
+/// Pure derivatives up to these orders, and the Laplacian of the first `LaplacianAxes` axes.
+template <int LaplacianAxes, int... Orders>
+constexpr Rule common_rule = [] {
+  Rule rule;
+  constexpr MultiIndex highest{Orders...};
+  for (int axis = 0; axis < max_coordinates; ++axis) {
+    MultiIndex orders{};
+    orders[axis] = highest[axis];
+    rule.add_partial(orders);
+  }
+  if constexpr (LaplacianAxes > 0) {
+    std::array<Partial, LaplacianAxes> laplacian{};
+    for (int axis = 0; axis < LaplacianAxes; ++axis) laplacian[axis].orders[axis] = 2;
+    rule.add_sum(laplacian);
+  }
+  return rule;
+}();
+
+template <class AnyRule>
+decltype(auto) as(const Rule& rule) {
+  if constexpr (std::is_same_v<AnyRule, Rule>) {
+    return (rule);
+  } else {
+    return AnyRule();
+  }
+}
+
+template <class Real, class AnyRule>
+using Jet = std::array<Batch<Real>, AnyRule::channel_capacity>;
+
+template <class AnyRule, class Real>
+void load(const AnyRule& rule, const Real* from, std::ptrdiff_t stride, Batch<Real>* jet) {
+  jet[0] = Batch<Real>::load_aligned(from);
+  rule.for_each_derivative([&](int c) { jet[c] = Batch<Real>::load_aligned(from + c * stride); });
+}
+
+template <class AnyRule, class Real>
+void store(const AnyRule& rule, const Batch<Real>* jet, Real* to, std::ptrdiff_t stride) {
+  jet[0].store_aligned(to);
+  rule.for_each_derivative([&](int c) { jet[c].store_aligned(to + c * stride); });
+}
+
+/// Calls `visit(offset, column)` with the offset of each batch of the value channel.
+template <class Real, class Visit>
+void for_each_batch(TileShape shape, int channels, Visit visit) {
+  const int columns = shape.batches * lanes<Real>;
+  for (std::ptrdiff_t point = 0; point < shape.points; ++point) {
+    const std::ptrdiff_t row = point * channels * shape.stride;
+    for (int column = 0; column < columns; column += lanes<Real>) visit(row + column, column);
+  }
+}
+
+/// A loop of its own, so that the long dependency chains of many batches overlap.
+template <class Real, Activation Kind>
+[[gnu::flatten, gnu::noinline]] void activate_values(TileShape shape, int channels,
+                                                     const Real* bias, Real* values, Real* slopes) {
+  for_each_batch<Real>(shape, channels, [&](std::ptrdiff_t at, int column) {
+    const auto z =
+        Batch<Real>::load_aligned(slopes + at) + Batch<Real>::load_aligned(bias + column);
+    const auto [value, slope] = jets::tangent<Real>(Kind, z);
+    value.store_aligned(values + at);
+    slope.store_aligned(slopes + at);
+  });
+}
+
+template <class Real, class AnyRule, Activation Kind>
+[[gnu::flatten]] void activate_as(const AnyRule& rule, TileShape shape, const Real* bias,
+                                  Real* values, Real* slopes) {
+  activate_values<Real, Kind>(shape, rule.channel_count(), bias, values, slopes);
+  if (rule.channel_count() == 1) return;
+  for_each_batch<Real>(shape, rule.channel_count(), [&](std::ptrdiff_t at, int /*column*/) {
+    Jet<Real, AnyRule> z;
+    Jet<Real, AnyRule> value;
+    Jet<Real, AnyRule> slope;
+    load(rule, slopes + at, shape.stride, z.data());
+    const jets::Tangent<Batch<Real>> tangent{Batch<Real>::load_aligned(values + at), z[0]};
+    jets::compose<Real>(rule, jets::derivatives<Real>(Kind, tangent), z.data(), value.data(),
+                        slope.data());
+    store(rule, value.data(), values + at, shape.stride);
+    store(rule, slope.data(), slopes + at, shape.stride);
+  });
+}
+
+template <class Real, class AnyRule>
+void activate(const Rule& table, Activation activation, TileShape shape, const Real* bias,
+              Real* values, Real* slopes) {
+  if (activation == Activation::sin) {
+    activate_as<Real, AnyRule, Activation::sin>(as<AnyRule>(table), shape, bias, values, slopes);
+  } else {
+    activate_as<Real, AnyRule, Activation::tanh>(as<AnyRule>(table), shape, bias, values, slopes);
+  }
+}
+
+template <class Real, class AnyRule>
+[[gnu::flatten]] void pull_back(const Rule& table, TileShape shape, const Real* slopes,
+                                Real* adjoints) {
+  const auto& rule = as<AnyRule>(table);
+  for_each_batch<Real>(shape, rule.channel_count(), [&](std::ptrdiff_t at, int /*column*/) {
+    Jet<Real, AnyRule> slope;
+    Jet<Real, AnyRule> adjoint;
+    Jet<Real, AnyRule> result;
+    load(rule, slopes + at, shape.stride, slope.data());
+    load(rule, adjoints + at, shape.stride, adjoint.data());
+    jets::multiply_transposed<Real>(rule, slope.data(), adjoint.data(), result.data());
+    store(rule, result.data(), adjoints + at, shape.stride);
+  });
+}
+
+template <class Real, const Rule& First, const Rule&... Rest>
+LayerRules<Real> first_match(const Rule& rule) {
+  using Unrolled = jets::UnrolledRule<First>;
+  if (rule == First) return {activate<Real, Unrolled>, pull_back<Real, Unrolled>};
+  if constexpr (sizeof...(Rest) > 0) {
+    return first_match<Real, Rest...>(rule);
+  } else {
+    return {activate<Real, Rule>, pull_back<Real, Rule>};
+  }
+}
+
+}  // namespace
+
+template <class Real>
+LayerRules<Real> LayerRules<Real>::select(const Rule& rule) {
+  return first_match<Real, common_rule<0, 0>, common_rule<0, 1>, common_rule<0, 2>,
+                     common_rule<0, 3>, common_rule<0, 4>, common_rule<0, 1, 1>,
+                     common_rule<0, 2, 1>, common_rule<0, 3, 1>, common_rule<0, 2, 2>,
+                     common_rule<0, 1, 1, 1>, common_rule<2, 1, 1>, common_rule<2, 1, 1, 1>,
+                     common_rule<3, 1, 1, 1>>(rule);
+}
+
+template struct LayerRules<float>;
+template struct LayerRules<double>;
+
+}  // namespace jetpinn::network

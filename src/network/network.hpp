@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <random>
+#include <vector>
+
+#include "jetpinn/network.hpp"
+
+namespace jetpinn::network {
+
+/// A field is activation(offset + scale · output).
+struct OutputMap {
+  Activation activation = Activation::identity;
+  double offset = 0;
+  double scale = 1;
+};
+
+/// In the flat buffer: weights[inputs][outputs] from `offset`, then the biases.
+struct Layer {
+  int inputs = 0;
+  int outputs = 0;
+  std::ptrdiff_t offset = 0;
+
+  [[nodiscard]] std::ptrdiff_t bias_offset() const {
+    return offset + std::ptrdiff_t{inputs} * outputs;
+  }
+  [[nodiscard]] std::ptrdiff_t end() const { return bias_offset() + outputs; }
+};
+
+/// The shape of an MLP. Its parameters are a stretch of a flat buffer that someone else owns.
+struct Network {
+  std::vector<Feature> features;
+  Activation activation = Activation::tanh;
+  std::vector<Layer> layers;
+  std::vector<OutputMap> outputs;
+
+  Network(const NetworkOptions& options, int output_count, std::ptrdiff_t offset);
+
+  [[nodiscard]] std::ptrdiff_t begin() const { return layers.front().offset; }
+  [[nodiscard]] std::ptrdiff_t end() const { return layers.back().end(); }
+  [[nodiscard]] int widest() const;
+
+  void initialize(Initialization scheme, std::mt19937_64& random, double* parameters) const;
+  /// Changes an output's offset and scale, and the last layer so that the field stays the same.
+  void rescale(int output, double offset, double scale, double* parameters);
+};
+
+}  // namespace jetpinn::network

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include "optimize/objective.hpp"
+
+// Eigen's kernels on one strip for each Kokkos worker. Symmetric matrices use their lower triangle.
+namespace jetpinn::optimize {
+
+using Matrix = Eigen::MatrixXd;
+using Vector = Eigen::VectorXd;
+
+/// gram += factor · a·aᵀ
+void add_outer_product(const Eigen::Ref<const Matrix>& a, double factor, Eigen::Ref<Matrix> gram);
+void add_outer_product(const Eigen::Ref<const Eigen::MatrixXf>& a, float factor,
+                       Eigen::Ref<Eigen::MatrixXf> gram);
+
+/// a·b, or aᵀ·b.
+Matrix product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b);
+Matrix transposed_product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b);
+
+/// Overwrites the matrix with its Cholesky factor. False if it is not positive definite.
+bool cholesky(Matrix& matrix);
+/// Overwrites b with (L·Lᵀ)⁻¹·b.
+void solve_factored(const Matrix& factor, Matrix& b);
+
+/// Eigenvalues in descending order, and their vectors as columns.
+struct Spectrum {
+  Vector values;
+  Matrix vectors;
+};
+Spectrum spectrum(const Matrix& symmetric);
+
+}  // namespace jetpinn::optimize

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "jetpinn/options.hpp"
+#include "jetpinn/problem.hpp"
+#include "problem/model.hpp"
+
+namespace jetpinn::problem {
+
+/// Fresh, unscaled networks for the problem's fields, with the unknowns at these values. Each
+/// `level` above 0 makes the networks that `options` leaves open wider.
+Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
+                 int level, std::uint64_t seed);
+
+std::vector<double> starts(const Problem& problem);
+
+}  // namespace jetpinn::problem

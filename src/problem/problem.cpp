@@ -1,0 +1,191 @@
+#include "jetpinn/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "geometry/landmarks.hpp"
+#include "jetpinn/error.hpp"
+
+namespace jetpinn {
+namespace {
+
+template <class... Values>
+void require(bool holds, const char* message, const Values&... values) {
+  if (!holds) throw InputError(fmt::format(fmt::runtime(message), values...));
+}
+
+bool within(int index, std::size_t count) {
+  return index >= 0 && static_cast<std::size_t>(index) < count;
+}
+
+void validate_shape(const Domain& domain, const Shape& shape) {
+  for (const Shape* part : geometry::primitives(shape)) {
+    for (const Coordinate x : part->axes) {
+      require(within(x.axis, domain.ranges.size()), "a shape uses an undeclared coordinate");
+    }
+  }
+}
+
+void validate_declarations(const Problem& problem) {
+  std::set<std::string> names;
+  const auto declare = [&](const std::string& name) {
+    require(names.insert(name).second, "the name '{}' is declared twice", name);
+  };
+  const int dimension = problem.domain.dimension();
+  require(dimension >= 1 && dimension <= max_coordinates,
+          "a problem has 1 to {} coordinates, not {}", max_coordinates, dimension);
+  for (const Range& range : problem.domain.ranges) {
+    declare(range.name);
+    require(std::isfinite(range.length()) && range.length() > 0,
+            "the range of '{}', {} to {}, must be finite and increasing", range.name, range.lower,
+            range.upper);
+  }
+  validate_shape(problem.domain, problem.domain.shape);
+  require(!problem.fields.empty(), "the problem has no field");
+  for (const FieldDeclaration& field : problem.fields) {
+    declare(field.name);
+    for (const Coordinate x : field.options.depends_on) {
+      require(within(x.axis, dimension), "'{}' depends on an undeclared coordinate", field.name);
+    }
+    require(field.options.network >= 0, "'{}' has a negative network number", field.name);
+  }
+  for (const auto& [name, start, bounds] : problem.unknowns) {
+    declare(name);
+    require(start > bounds.lower && start < bounds.upper,
+            "the start of '{}', {}, must lie strictly between {} and {}", name, start, bounds.lower,
+            bounds.upper);
+  }
+}
+
+void validate_formula(const Problem& problem, const std::string& name, const Formula& formula) {
+  const std::size_t dimension = problem.domain.ranges.size();
+  require(formula.outputs() > 0, "'{}' has no outputs", name);
+  for (const Argument& argument : formula.arguments()) {
+    using Kind = Argument::Kind;
+    const bool of_field = argument.kind == Kind::field || argument.kind == Kind::smoothing;
+    const std::size_t of_others =
+        argument.kind == Kind::unknown ? problem.unknowns.size() : dimension;
+    bool known = within(argument.index, of_field ? problem.fields.size() : of_others);
+    for (const Partial& part : argument.derivative) {
+      for (std::size_t axis = dimension; axis < max_coordinates; ++axis) {
+        known = known && part.orders[axis] == 0;
+      }
+      require(total_order(part.orders) <= max_order,
+              "'{}' reads a derivative of order {}; the highest is {}", name,
+              total_order(part.orders), max_order);
+    }
+    require(known, "'{}' reads a handle that belongs to another problem", name);
+  }
+}
+
+void validate_cloud(const Domain& domain, const std::string& name, const Points& points) {
+  require(points.dimension == domain.dimension() &&
+              points.coordinates.size() % domain.ranges.size() == 0,
+          "the points of '{}' need {} coordinates each", name, domain.dimension());
+  require(points.size() > 0, "'{}' has no points", name);
+  for (std::ptrdiff_t i = 0; i < points.size(); ++i) {
+    if (domain.nearly_contains(points[i])) continue;
+    throw InputError(fmt::format("point {} of '{}', at {}, lies outside the domain", i + 1, name,
+                                 domain.describe(points[i])));
+  }
+}
+
+void validate_term(const Problem& problem, const Term& term) {
+  const std::string& name = term.name;
+  const std::size_t outputs = term.formula.outputs();
+  validate_formula(problem, name, term.formula);
+  require(std::isfinite(term.weight) && term.weight > 0, "the weight of '{}' must be positive",
+          name);
+  if (term.region.cloud) validate_cloud(problem.domain, name, *term.region.cloud);
+  for (const Region::Patch& patch : term.region.patches) {
+    validate_shape(problem.domain, patch.within);
+    if (patch.surface) validate_shape(problem.domain, *patch.surface);
+  }
+  const auto finite = std::count_if(term.values.begin(), term.values.end(),
+                                    [](double value) { return std::isfinite(value); });
+  if (term.role != Term::Role::observation) {
+    require(term.values.empty() || term.values.size() == outputs,
+            "'{}' has {} outputs but {} values", name, outputs, term.values.size());
+    require(static_cast<std::size_t>(finite) == term.values.size(),
+            "the values of '{}' must be finite", name);
+    return;
+  }
+  const std::size_t expected = term.region.cloud ? term.region.cloud->size() * outputs : 0;
+  require(term.values.size() == expected, "'{}' needs {} readings for its points, not {}", name,
+          expected, term.values.size());
+  require(finite > 0, "every reading of '{}' is missing", name);
+  require(std::none_of(term.values.begin(), term.values.end(),
+                       [](double value) { return std::isinf(value); }),
+          "a reading of '{}' is infinite", name);
+  require(term.noise.size() <= 1 || term.noise.size() == outputs,
+          "'{}' needs one noise level, or one for each of its {} outputs", name, outputs);
+  for (const double noise : term.noise) {
+    require(std::isfinite(noise) && noise > 0, "the noise of '{}' must be positive, not {}", name,
+            noise);
+  }
+}
+
+}  // namespace
+
+Coordinate Problem::coordinate(std::string name, double lower, double upper) {
+  require(domain.dimension() < max_coordinates, "a problem has at most {} coordinates",
+          max_coordinates);
+  domain.ranges.push_back({std::move(name), lower, upper});
+  return {domain.dimension() - 1};
+}
+
+Coordinate Problem::periodic_coordinate(std::string name, double lower, double upper) {
+  const Coordinate x = coordinate(std::move(name), lower, upper);
+  domain.ranges.back().periodic = true;
+  return x;
+}
+
+Field Problem::field(std::string name, FieldOptions options) {
+  fields.push_back({std::move(name), std::move(options)});
+  return {static_cast<int>(fields.size()) - 1};
+}
+
+Unknown Problem::unknown(std::string name, double start, Bounds bounds) {
+  unknowns.push_back({std::move(name), start, bounds});
+  return {static_cast<int>(unknowns.size()) - 1};
+}
+
+Term& Problem::equation(std::string name, Formula residual) {
+  return terms.emplace_back(Term{std::move(name), Term::Role::equation, std::move(residual)});
+}
+
+Term& Problem::condition(std::string name, Region region, Formula formula,
+                         std::vector<double> values) {
+  return terms.emplace_back(Term{std::move(name), Term::Role::condition, std::move(formula),
+                                 std::move(region), std::move(values)});
+}
+
+Term& Problem::observe(std::string name, Formula formula, Readings readings) {
+  return terms.emplace_back(Term{std::move(name), Term::Role::observation, std::move(formula),
+                                 at(std::move(readings.points)), std::move(readings.values),
+                                 std::move(readings.noise)});
+}
+
+void Problem::derive(std::string name, Formula formula) {
+  derived.push_back({std::move(name), std::move(formula)});
+}
+
+void Problem::validate() const {
+  validate_declarations(*this);
+  require(!terms.empty(), "the problem has no equation, condition or observation");
+  for (const Term& term : terms) validate_term(*this, term);
+  for (const auto& [name, formula] : derived) {
+    validate_formula(*this, name, formula);
+    const auto is_unknown = [](const Argument& a) { return a.kind == Argument::Kind::unknown; };
+    require(formula.outputs() == 1 &&
+                std::all_of(formula.arguments().begin(), formula.arguments().end(), is_unknown),
+            "the derived quantity '{}' must be one function of the unknowns alone", name);
+  }
+}
+
+}  // namespace jetpinn

@@ -1,0 +1,52 @@
+#include "jetpinn/options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "jetpinn/error.hpp"
+
+namespace jetpinn {
+namespace {
+
+constexpr std::array<const char*, 3> optimizer_names{"adam", "lbfgs", "gauss-newton"};
+
+Stage parse_stage(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const auto* found =
+      std::find(optimizer_names.begin(), optimizer_names.end(), text.substr(0, colon));
+  if (found == optimizer_names.end()) {
+    throw InputError(fmt::format("unknown optimizer '{}'; there are adam, lbfgs and gauss-newton",
+                                 text.substr(0, colon)));
+  }
+  Stage stage{static_cast<Optimizer>(found - optimizer_names.begin())};
+  if (colon == std::string_view::npos) return stage;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data() + colon + 1, end, stage.iterations).ptr != end ||
+      stage.iterations < 1) {
+    throw InputError(
+        fmt::format("the stage '{}' needs a positive whole count, as in adam:3000", text));
+  }
+  return stage;
+}
+
+}  // namespace
+
+std::vector<Stage> parse_stages(const std::string& text) {
+  std::vector<Stage> stages;
+  for (std::size_t from = 0; from <= text.size();) {
+    const std::size_t to = std::min(text.find(',', from), text.size());
+    stages.push_back(parse_stage(std::string_view(text).substr(from, to - from)));
+    from = to + 1;
+  }
+  return stages;
+}
+
+const char* name(Optimizer optimizer) {
+  return optimizer_names.at(static_cast<std::size_t>(optimizer));
+}
+
+}  // namespace jetpinn

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "jetpinn/solution.hpp"
+#include "solve/search.hpp"
+
+namespace jetpinn {
+
+struct Solution::State {
+  /// The declarations, without terms.
+  Problem problem;
+  std::vector<solver::Piece> pieces;
+  /// What error bars and sensitivities come from.
+  std::optional<solver::Fit> fit;
+};
+
+namespace solver {
+
+Solution make_solution(const Problem& problem, std::vector<Piece> pieces, std::optional<Fit> fit);
+
+}  // namespace solver
+}  // namespace jetpinn

@@ -1,0 +1,148 @@
+#include "jetpinn/solve.hpp"
+
+#include <chrono>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "jetpinn/error.hpp"
+#include "problem/architecture.hpp"
+#include "problem/field_scales.hpp"
+#include "solve/advice.hpp"
+#include "solve/estimates.hpp"
+#include "solve/linearize.hpp"
+#include "solve/solution_state.hpp"
+#include "solve/training.hpp"
+#include "solve/verdict.hpp"
+
+namespace jetpinn {
+namespace solver {
+namespace {
+
+std::vector<Stage> default_stages() {
+  return {{Optimizer::adam}, {Optimizer::lbfgs}, {Optimizer::gauss_newton}};
+}
+
+void validate(const Options& options) {
+  const auto require = [](bool holds, const char* message) {
+    if (!holds) throw InputError(message);
+  };
+  for (const Stage& stage : options.stages) {
+    require(stage.iterations >= 0, "a stage's count of iterations cannot be negative");
+  }
+  require(options.adam.rate > 0 && options.adam.unknown_rate >= 0, "Adam's rate must be positive");
+  require(options.lbfgs.history > 0, "L-BFGS's history must be positive");
+  require(options.tolerance > 0, "the tolerance must be positive");
+  require(options.starts >= 0, "the number of starts cannot be negative");
+}
+
+/// What the stages reached, and the checked fits that it is judged by.
+struct Result {
+  std::vector<Piece> pieces;
+  std::vector<Fit> fits;
+  double accuracy = 0;
+  std::string shortfall;
+};
+
+/// Runs nothing but the stages. An automatic fit of the same problem then tells how far they got.
+Result train_then_check(Session& session, const Problem& problem, const std::vector<Stage>& stages,
+                        problem::Model model) {
+  constexpr double farthest = 0.8;
+  const Options& options = session.options;
+  train(session, problem, stages, problem::choose_sampling(problem, model, options, 0), model);
+  const std::vector<double> values = model.unknown_values();
+
+  Problem plain = problem;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    UnknownDeclaration& unknown = plain.unknowns[k];
+    if (values[k] > unknown.bounds.lower && values[k] < unknown.bounds.upper)
+      unknown.start = values[k];
+  }
+  for (Term& term : plain.terms) {
+    term.weight = 1;
+    term.points = 0;
+  }
+  Session check{Options{}};
+  check.options.seed = options.seed;
+  check.options.tolerance = options.tolerance;
+  check.options.starts = options.starts;
+  check.interrupted = session.interrupted;
+  if (options.progress && !session.history.empty()) {
+    check.options.progress = [&](const Progress&) {
+      return options.progress(session.history.back());
+    };
+  }
+  Result result{{{std::move(model)}}, search(check, plain, default_stages()), 0, ""};
+  session.interrupted = check.interrupted;
+
+  const Fit& fit = result.fits.front();
+  const problem::LossTerm probe = probe_term(problem, fit.pieces.back().model);
+  const Vector gap = probe_response(probe, problem.domain, result.pieces).col(column::value) -
+                     probe_response(probe, problem.domain, fit.pieces).col(column::value);
+  result.accuracy = std::hypot(gap.norm(), fit.error);
+  const double distance = fit.distance_to(values);
+  const bool has_unknowns = !values.empty() && has_readings(problem);
+  if (has_unknowns && !(distance <= farthest)) {
+    result.shortfall = fmt::format(
+        "The stages ended {:.3g} standard errors from the best fit. The default stages reach it.",
+        distance);
+  } else if (!(result.accuracy < (has_unknowns ? 0.1 : options.tolerance))) {
+    result.shortfall = fmt::format(
+        "The stages left a relative error of {:.2g} in the fields. The default stages do better.",
+        result.accuracy);
+  }
+  return result;
+}
+
+Result run(Session& session, const Problem& problem) {
+  const Options& options = session.options;
+  const std::vector<Stage> stages = options.stages.empty() ? default_stages() : options.stages;
+  problem::Model model = initial_model(problem, options, problem::starts(problem), 0, options.seed);
+  const bool open_ended =
+      stages.back().optimizer == Optimizer::gauss_newton && stages.back().iterations == 0;
+  const auto size = static_cast<Index>(model.parameters.size());
+  if (open_ended && options.scale && options.precision != Precision::float32 &&
+      session.too_large(4 * size, size).empty()) {
+    std::vector<Fit> fits = search(session, problem, stages);
+    return {fits.front().pieces, fits, fits.front().error, ""};
+  }
+  if (options.scale && has_readings(problem)) {
+    model = initial_model(problem, options, problem::balanced_unknowns(problem, model), 0,
+                          options.seed);
+  }
+  return train_then_check(session, problem, stages, std::move(model));
+}
+
+}  // namespace
+}  // namespace solver
+
+Summary solve(const Problem& problem, const Options& options) {
+  const auto began = std::chrono::steady_clock::now();
+  problem.validate();
+  solver::validate(options);
+  solver::Session session(options);
+  solver::Result result = solver::run(session, problem);
+  const solver::Fit& fit = result.fits.front();
+
+  Summary summary;
+  summary.accuracy = result.accuracy;
+  solver::report_estimates(problem, fit, result.pieces.front().model.unknown_values(), summary);
+  solver::give_verdict(problem, fit, result.shortfall, options.tolerance, summary);
+  if (session.interrupted) {
+    summary.verdict = Verdict::not_converged;
+    summary.reason = "The run was interrupted.";
+  }
+  for (std::size_t i = 1; i < result.fits.size(); ++i) {
+    summary.alternatives.push_back(result.fits[i].unknowns());
+  }
+  summary.noise = fit.regression.noise;
+  summary.p_value = fit.regression.p_value;
+  if (fit.converged) summary.advice = solver::advise(problem, fit);
+  summary.stages = std::move(session.stages);
+  summary.history = std::move(session.history);
+  summary.solution = solver::make_solution(problem, std::move(result.pieces), fit);
+  summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  return summary;
+}
+
+}  // namespace jetpinn

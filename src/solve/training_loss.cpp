@@ -1,0 +1,60 @@
+#include "jetpinn/training_loss.hpp"
+
+#include <fmt/core.h>
+
+#include "jetpinn/error.hpp"
+#include "problem/architecture.hpp"
+#include "solve/solution_state.hpp"
+#include "solve/training.hpp"
+
+namespace jetpinn {
+
+struct TrainingLoss::State {
+  Problem problem;
+  problem::Model model;
+  problem::Loss loss;
+
+  State(const Problem& statement, const Options& options)
+      : problem{statement.domain, statement.fields, statement.unknowns, {}, {}},
+        model(
+            solver::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
+        loss(model, problem.domain,
+             solver::training_terms(statement, model, options,
+                                    problem::choose_sampling(statement, model, options, 0), 1),
+             {options.precision == Precision::float32, options.gradient}) {}
+
+  void check(const std::vector<double>& parameters) const {
+    if (parameters.size() == model.parameters.size()) return;
+    throw InputError(fmt::format("the loss takes {} parameters, not {}", model.parameters.size(),
+                                 parameters.size()));
+  }
+};
+
+TrainingLoss::TrainingLoss(const Problem& problem, const Options& options) {
+  problem.validate();
+  state_ = std::make_unique<State>(problem, options);
+}
+
+TrainingLoss::~TrainingLoss() = default;
+TrainingLoss::TrainingLoss(TrainingLoss&&) noexcept = default;
+TrainingLoss& TrainingLoss::operator=(TrainingLoss&&) noexcept = default;
+
+const std::vector<double>& TrainingLoss::initial_parameters() const {
+  return state_->model.parameters;
+}
+
+double TrainingLoss::evaluate(const std::vector<double>& parameters,
+                              std::vector<double>& gradient) {
+  state_->check(parameters);
+  gradient.resize(parameters.size());
+  return state_->loss.evaluate(parameters.data(), gradient.data());
+}
+
+Solution TrainingLoss::solution(const std::vector<double>& parameters) const {
+  state_->check(parameters);
+  solver::Piece piece{state_->model};
+  piece.model.parameters = parameters;
+  return solver::make_solution(state_->problem, {piece}, std::nullopt);
+}
+
+}  // namespace jetpinn

@@ -1,0 +1,109 @@
+#include "solve/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "jetpinn/error.hpp"
+#include "solve/linearize.hpp"
+#include "solve/training.hpp"
+
+namespace jetpinn {
+
+const char* name(Verdict verdict) {
+  constexpr std::array names{"converged", "not_identifiable", "misfit", "not_converged"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+const Estimate& Summary::operator[](const std::string& name) const {
+  for (const auto* list : {&unknowns, &derived}) {
+    const auto found = std::find_if(list->begin(), list->end(),
+                                    [&](const Estimate& known) { return known.name == name; });
+    if (found != list->end()) return *found;
+  }
+  throw InputError(fmt::format("there is no unknown or derived quantity '{}'", name));
+}
+
+namespace solver {
+namespace {
+
+constexpr double least_p_value = 1e-4;
+
+/// The fields that the unseen changes move.
+std::vector<std::string> loose_fields(const Problem& problem, const Fit& fit) {
+  const Regression& regression = fit.regression;
+  const Matrix moves = probe_response(problem, fit.pieces).rightCols(regression.reach.size()) *
+                       regression.reach.cwiseInverse().asDiagonal() * regression.blind;
+  const auto count = static_cast<Index>(problem.fields.size());
+  std::vector<std::string> names;
+  for (Index f = 0; f < count; ++f) {
+    if (moves(Eigen::seq(f, Eigen::last, count), Eigen::all).norm() > 0.03) {
+      names.push_back(problem.fields[f].name);
+    }
+  }
+  return names;
+}
+
+std::string why_not_identifiable(const Problem& problem, const Fit& fit, const Summary& summary) {
+  if (!fit.regression.noise_known) {
+    return "There are too few readings to estimate their noise. Add readings, or state the noise.";
+  }
+  std::vector<std::string> loose;
+  for (const Estimate& unknown : summary.unknowns) {
+    if (!unknown.identifiable) loose.push_back(unknown.name);
+  }
+  if (loose.empty()) {
+    return fmt::format(
+        "The conditions{} leave {} partly free. Add a condition, a prior or readings.",
+        has_readings(problem) ? " and readings" : "", fmt::join(loose_fields(problem, fit), ", "));
+  }
+  if (!has_readings(problem)) {
+    return fmt::format("Without readings, any value of {} solves the problem.",
+                       fmt::join(loose, ", "));
+  }
+  std::vector<std::string> fixed;
+  fixed.reserve(summary.combinations.size());
+  for (const Estimate& combination : summary.combinations) {
+    fixed.push_back(fmt::format("{} = {:.5g}", combination.name, combination.value));
+  }
+  if (fixed.empty())
+    return fmt::format("The readings do not determine {}.", fmt::join(loose, ", "));
+  return fmt::format("The readings do not separate {}. They fix only {}.", fmt::join(loose, ", "),
+                     fmt::join(fixed, " and "));
+}
+
+}  // namespace
+
+void give_verdict(const Problem& problem, const Fit& fit, const std::string& shortfall,
+                  double tolerance, Summary& summary) {
+  const Regression& regression = fit.regression;
+  summary.verdict = Verdict::not_converged;
+  if (!fit.converged && fit.error < tolerance) {
+    summary.reason = "The unknowns were still moving when the steps ran out.";
+  } else if (!fit.converged) {
+    summary.reason =
+        fmt::format("The fields' estimated relative error is {:.2g}, above the tolerance of {:g}.",
+                    fit.error, tolerance);
+  } else if (regression.blind.cols() > 0 || !regression.noise_known) {
+    summary.verdict = Verdict::not_identifiable;
+    summary.reason = why_not_identifiable(problem, fit, summary);
+  } else if (!shortfall.empty()) {
+    summary.reason = shortfall;
+  } else if (regression.p_value.value_or(1) < least_p_value) {
+    summary.verdict = Verdict::misfit;
+    summary.reason = fmt::format(
+        "The best fit misses the readings by far more than the stated noise (p = {:.2g}). The "
+        "model "
+        "or the noise is wrong, and so are the error bars.",
+        regression.p_value.value_or(1));
+  } else {
+    summary.verdict = Verdict::converged;
+    summary.reason = fmt::format(
+        "{}he equations are solved to an estimated relative error of {:.1e}.",
+        problem.unknowns.empty() ? "T" : "Every unknown is determined, and t", summary.accuracy);
+  }
+}
+
+}  // namespace solver
+}  // namespace jetpinn
