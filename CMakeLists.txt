@@ -25,6 +25,8 @@ find_package(xsimd REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED CONFIG)
+find_package(tomlplusplus REQUIRED)
+find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 function(jetpinn_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${JETPINN_WERROR}>:-Werror>)

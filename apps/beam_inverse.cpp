@@ -35,12 +35,10 @@ void build(front::Lab& lab) {
                                           double at) { return modulus * I * y4 + q * at; },
                                       E, y.d(x, 4), x));
   Term& supports = problem.condition("the supports", at(x, {0, L}), {y, y.d(x, 2)});
-  const auto times_stiffness = [=](auto modulus, auto curvature) {
-    return modulus * I * curvature;
-  };
-  lab.extras = {{"slope", y.d(x)},
-                {"moment", formula(times_stiffness, E, y.d(x, 2))},
-                {"shear", formula(times_stiffness, E, y.d(x, 3))}};
+  lab.vocabulary.definitions = {{"slope", "y_x"}, {"moment", "E*I*y_xx"}, {"shear", "E*I*y_xxx"}};
+  for (const char* name : {"slope", "moment", "shear"}) {
+    lab.extras.push_back({name, parse_formula({name}, problem, lab.vocabulary)});
+  }
 
   const double true_stiffness = I * (lab.name == "forward" ? lab.setting("E", 1) : 1);
   const auto truth = [=](int n) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "front/integrate.hpp"
 #include "front/lab.hpp"
 #include "jetpinn/jetpinn.hpp"
@@ -34,10 +36,9 @@ void check_population(const Table& table, double N) {
     const auto over =
         std::find_if(counts.begin(), counts.end(), [=](double n) { return n > 1.5 * N; });
     if (over == counts.end()) continue;
-    throw InputError(
-        table.path.string() + ":" + std::to_string(table.lines[over - counts.begin()]) + ": " +
-        table.columns[c].name +
-        " is more than the population; for head counts, give --set N=... --set I0=...");
+    throw InputError(fmt::format(
+        "{}:{}: {} is more than the population; for head counts, give --set N=... --set I0=...",
+        table.path.string(), table.lines[over - counts.begin()], table.columns[c].name));
   }
 }
 
@@ -49,7 +50,8 @@ void build(front::Lab& lab) {
   const std::array<double, 3> start{S0, I0, std::max(N - S0 - I0, 0.0)};
   if (lab.table) check_population(*lab.table, N);
   if (lab.table)
-    lab.notes.push_back("The epidemic starts at t = 0 with I0 = " + std::to_string(I0) + ".");
+    lab.notes.push_back(
+        fmt::format("The epidemic starts at t = 0 with I0 = {:g} in N = {:g}.", I0, N));
 
   Problem& problem = lab.problem;
   const Coordinate t = problem.coordinate("t", 0, end);
@@ -63,7 +65,8 @@ void build(front::Lab& lab) {
     const auto slope = rates(s, i, b, g, N);
     return std::array{dS - slope[0], dI - slope[1], dR - slope[2]};
   };
-  problem.equation("the epidemic", formula(balance, S.d(t), I.d(t), R.d(t), S, I, beta, gamma));
+  Term& epidemic =
+      problem.equation("the epidemic", formula(balance, S.d(t), I.d(t), R.d(t), S, I, beta, gamma));
   Term& first = problem.condition("the start", at(t, 0), {S, I, R}, {start.begin(), start.end()});
   problem.derive("R0", formula([](auto b, auto g) { return b / g; }, beta, gamma));
 
@@ -80,8 +83,11 @@ void build(front::Lab& lab) {
 
   if (!lab.published) return;
   if (N != 1) throw InputError("--recipe lab has sigmoid outputs, so it needs fractions: N = 1");
-  problem.equation("the population",
-                   formula([](auto s, auto i, auto r) { return s + i + r - 1.0; }, S, I, R));
+  const auto with_total = [=](auto dS, auto dI, auto dR, auto s, auto i, auto r, auto b, auto g) {
+    const auto misses = balance(dS, dI, dR, s, i, b, g);
+    return std::array{misses[0], misses[1], misses[2], s + i + r - 1.0};
+  };
+  epidemic.formula = formula(with_total, S.d(t), I.d(t), R.d(t), S, I, R, beta, gamma);
   first.weight = readings.weight = 10;
   lab.follow_recipe({{64, 64, 64},
                      Activation::tanh,

@@ -4,7 +4,7 @@ target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos)
 
 file(GLOB sources CONFIGURE_DEPENDS
   geometry/*.cpp io/*.cpp jets/*.cpp language/*.cpp network/*.cpp optimize/*.cpp problem/*.cpp
-  solve/*.cpp)
+  report/*.cpp solve/*.cpp)
 add_library(jetpinn ${sources} $<TARGET_OBJECTS:jetpinn_kokkos>)
 add_library(jetpinn::jetpinn ALIAS jetpinn)
 
@@ -12,8 +12,9 @@ add_library(jetpinn::jetpinn ALIAS jetpinn)
 add_library(jetpinn_internal INTERFACE)
 target_include_directories(jetpinn_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # Debian's xsimd target links a library that it neither needs nor depends on.
-target_include_directories(jetpinn_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
-target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Boost::boost)
+target_include_directories(jetpinn_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
+target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Boost::boost
+  tomlplusplus::tomlplusplus)
 # Eigen's allocator and layouts depend on -march. Under a private name, our instantiations are
 # never merged with those in Ceres or in a consumer.
 target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)

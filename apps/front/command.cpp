@@ -1,7 +1,9 @@
 #include "front/command.hpp"
 
 #include <charconv>
+#include <chrono>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -44,9 +46,35 @@ void add_choice(CLI::App& app, const std::string& flag, const std::map<std::stri
       ->check(CLI::IsMember(choices));
 }
 
+volatile std::sig_atomic_t stop_requested = 0;
+
+/// A second signal ends the program at once.
+extern "C" void request_stop(int signal) {
+  stop_requested = 1;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+}
+
+Summary solve_with_progress(const Study& study, const std::optional<OutputFolder>& folder) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds between_checkpoints(2);
+  ProgressLine line(study.problem);
+  Clock::time_point due = Clock::now();
+  Options options = study.options;
+  options.progress = [&](const Progress& progress) {
+    line.show(progress);
+    if (folder && Clock::now() >= due) {
+      folder->checkpoint(progress.snapshot(), progress.iteration);
+      due = Clock::now() + between_checkpoints;
+    }
+    return stop_requested == 0;
+  };
+  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, request_stop));
+  return solve(study.problem, options);
+}
+
 }  // namespace
 
-void add_flags(CLI::App& app, Flags& flags) {
+void add_settings(CLI::App& app, Flags& flags) {
   app.add_option_function<std::vector<std::string>>(
          "--set",
          [&](const std::vector<std::string>& texts) {
@@ -55,6 +83,10 @@ void add_flags(CLI::App& app, Flags& flags) {
          "Change a constant, or an unknown's start. Repeatable")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+}
+
+void add_flags(CLI::App& app, Flags& flags) {
+  add_settings(app, flags);
   app.add_option_function<std::string>(
          "--optimizer", [&](const std::string& text) { flags.stages = parse_stages(text); },
          "For example adam:3000,lbfgs:2000; the default is adam,lbfgs,gauss-newton")
@@ -76,44 +108,52 @@ void add_flags(CLI::App& app, Flags& flags) {
          },
          "For weights, points and synthetic noise (default 0)")
       ->type_name("N");
+  CLI::Option* out = app.add_option_function<std::string>(
+                            "--out", [&](const std::string& folder) { flags.out = folder; },
+                            "Write the report, tables and model here")
+                         ->type_name("DIR");
+  app.add_flag("--resume", flags.resume, "Go on from the checkpoint in --out")->needs(out);
   app.add_flag("--json", flags.json, "Print the summary as JSON, and nothing else");
 }
 
-int run(Job job, const Flags& flags) {
-  Options& options = job.options;
+int run(Study study, const Flags& flags) {
+  Options& options = study.options;
   options.stages = flags.stages.value_or(options.stages);
   options.gradient = flags.gradient.value_or(options.gradient);
   options.precision = flags.precision.value_or(options.precision);
   options.seed = flags.seed.value_or(options.seed);
-  Summary summary;
-  {
-    ProgressLine line(job.problem);
-    options.progress = [&](const Progress& progress) {
-      line.show(progress);
-      return true;
-    };
-    summary = solve(job.problem, options);
+  std::optional<OutputFolder> folder;
+  if (flags.out) folder.emplace(*flags.out, study);
+  if (folder && flags.resume) {
+    const SavedModel saved = folder->resume();
+    options.resume = saved.solution;
+    options.resumed_iterations = saved.iterations;
   }
-  summary.notes.insert(summary.notes.end(), job.notes.begin(), job.notes.end());
-  const Outcome outcome{job.title, job.problem, summary, std::move(job.references),
-                        std::move(job.extras)};
-  fmt::print("{}", flags.json ? to_json(outcome) : to_text(outcome));
+  const Summary summary = solve_with_progress(study, folder);
+  // First, so that a full disk cannot lose the answer.
+  print(flags.json ? to_json(study, summary) : to_text(study, summary));
+  if (folder) folder->finish(summary);
   return summary.verdict == Verdict::not_converged ? not_converged_status : 0;
 }
 
-int guarded_main(CLI::App& app, int argc, char** argv, const std::function<int()>& body) {
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError("cannot write to standard output");
+  }
+}
+
+int guarded_main(const std::string& name, const std::string& description, int argc, char** argv,
+                 const Program& program) {
+  CLI::App app(description, name);
   try {
-    app.parse(argc, argv);
     const Runtime runtime;
-    const int status = body();
-    if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
-    return status;
+    return program(app, [&] { app.parse(argc, argv); });
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_input_status;
   } catch (const std::bad_alloc&) {
-    fmt::print(stderr, "{}: out of memory\n", app.get_name());
+    fmt::print(stderr, "{}: out of memory\n", name);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
+    fmt::print(stderr, "{}: {}\n", name, error.what());
   }
   return bad_input_status;
 }

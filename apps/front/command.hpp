@@ -22,26 +22,24 @@ struct Flags {
   std::optional<GradientMode> gradient;
   std::optional<Precision> precision;
   std::optional<std::uint64_t> seed;
+  std::optional<std::string> out;
+  bool resume = false;
   bool json = false;
 };
 
+void add_settings(CLI::App& app, Flags& flags);
+/// All of them, `--set` included.
 void add_flags(CLI::App& app, Flags& flags);
 
-/// A problem ready to solve, with what its output needs.
-struct Job {
-  std::string title;
-  Problem problem;
-  Options options;
-  std::vector<Reference> references;
-  std::vector<DerivedQuantity> extras;
-  std::vector<std::string> notes;
-};
+/// Solves, prints, writes and returns the exit status.
+int run(Study study, const Flags& flags);
+void print(const std::string& text);
 
-/// Solves, prints and returns the exit status.
-int run(Job job, const Flags& flags);
+/// Declares its flags on the app, calls `parse`, and then does the work.
+using Program = std::function<int(CLI::App& app, const std::function<void()>& parse)>;
 
-/// Parses the command line, starts Kokkos and calls `body`. Turns any error into a message and
-/// exit status 2.
-int guarded_main(CLI::App& app, int argc, char** argv, const std::function<int()>& body);
+/// Runs the program with Kokkos started. Turns any error into a message and exit status 2.
+int guarded_main(const std::string& name, const std::string& description, int argc, char** argv,
+                 const Program& program);
 
 }  // namespace jetpinn::front

@@ -12,11 +12,10 @@
 namespace jetpinn::front {
 
 double Lab::setting(const std::string& symbol, double fallback, Bounds bounds) {
-  symbols_.push_back(symbol);
   const auto found = flags.settings.find(symbol);
-  if (found == flags.settings.end()) return fallback;
+  if (found == flags.settings.end()) return vocabulary.constants[symbol] = fallback;
   const double value = found->second;
-  if (value > bounds.lower && value < bounds.upper) return value;
+  if (value > bounds.lower && value < bounds.upper) return vocabulary.constants[symbol] = value;
   throw InputError(fmt::format("--set {}={}: it must be {} than {}", symbol, value,
                                value > bounds.lower ? "less" : "greater",
                                value > bounds.lower ? bounds.upper : bounds.lower));
@@ -56,6 +55,14 @@ Term& Lab::observe(const Formula& formula, const std::function<Readings()>& own)
   return problem.observe("the readings", Formula(observed), std::move(readings));
 }
 
+Readings Lab::shipped(const std::string& file, const std::vector<std::string>& fields) const {
+  // Beside bin/, in the build tree as in an installed one.
+  const std::filesystem::path folder =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "share/jetpinn";
+  return read_table(folder / file, names_of(problem.domain.ranges), fields)
+      .readings(problem.domain);
+}
+
 void Lab::score(Reference reference) {
   if (!table) references.push_back(std::move(reference));
 }
@@ -74,15 +81,18 @@ void Lab::then_lbfgs() {
 }
 
 void Lab::check_settings() const {
+  std::vector<std::string> symbols;
+  for (const auto& entry : vocabulary.constants) symbols.push_back(entry.first);
   for (const auto& [symbol, value] : flags.settings) {
-    if (std::find(symbols_.begin(), symbols_.end(), symbol) != symbols_.end()) continue;
+    if (vocabulary.constants.count(symbol) > 0) continue;
     throw InputError(fmt::format("--set {}: there is no such name; this lab has {}", symbol,
-                                 fmt::join(symbols_, ", ")));
+                                 fmt::join(symbols, ", ")));
   }
 }
 
-int lab_main(const LabProgram& program, int argc, char** argv) {
-  CLI::App app(program.description, program.name);
+namespace {
+
+int run_lab(const LabProgram& program, CLI::App& app, const std::function<void()>& parse) {
   Lab lab;
   lab.title = program.name;
   lab.name = program.labs.front();
@@ -103,26 +113,37 @@ int lab_main(const LabProgram& program, int argc, char** argv) {
       ->type_name("SD");
   add_flags(app, lab.flags);
 
-  return guarded_main(app, argc, argv, [&] {
-    if (lab.noise && !(*lab.noise > 0 && std::isfinite(*lab.noise))) {
-      throw InputError(fmt::format("--noise {}: it must be a positive number", *lab.noise));
-    }
-    lab.published = recipe == "lab";
-    if (data) {
-      lab.table = read_table(*data, program.coordinates, program.fields);
-      lab.notes = lab.table->notes;
-    }
-    program.build(lab);
-    lab.check_settings();
-    const bool observes =
-        std::any_of(lab.problem.terms.begin(), lab.problem.terms.end(),
-                    [](const Term& term) { return term.role == Term::Role::observation; });
-    if (!observes && (data || lab.noise)) {
-      throw InputError(
-          fmt::format("{}: the lab '{}' takes no readings", data ? "--data" : "--noise", lab.name));
-    }
-    return run(std::move(static_cast<Job&>(lab)), lab.flags);
-  });
+  parse();
+
+  if (lab.noise && !(*lab.noise > 0 && std::isfinite(*lab.noise))) {
+    throw InputError(fmt::format("--noise {}: it must be a positive number", *lab.noise));
+  }
+  lab.published = recipe == "lab";
+  if (data) {
+    lab.table = read_table(*data, program.coordinates, program.fields);
+    lab.notes = lab.table->notes;
+    lab.sources = {*data};
+  }
+  program.build(lab);
+  lab.check_settings();
+  const bool observes =
+      std::any_of(lab.problem.terms.begin(), lab.problem.terms.end(),
+                  [](const Term& term) { return term.role == Term::Role::observation; });
+  if (!observes && (data || lab.noise)) {
+    throw InputError(
+        fmt::format("{}: the lab '{}' takes no readings", data ? "--data" : "--noise", lab.name));
+  }
+  for (const UnknownDeclaration& unknown : lab.problem.unknowns)
+    lab.vocabulary.constants.erase(unknown.name);
+  return run(std::move(static_cast<Study&>(lab)), lab.flags);
+}
+
+}  // namespace
+
+int lab_main(const LabProgram& program, int argc, char** argv) {
+  return guarded_main(
+      program.name, program.description, argc, argv,
+      [&](CLI::App& app, const auto& parse) { return run_lab(program, app, parse); });
 }
 
 }  // namespace jetpinn::front

@@ -10,8 +10,8 @@
 
 namespace jetpinn::front {
 
-/// What the command line asks of a lab program, and the job that the program builds from it.
-class Lab : public Job {
+/// What the command line asks of a lab program, and the study that the program builds from it.
+class Lab : public Study {
  public:
   std::string name;
   /// `--recipe lab`: the published set-up.
@@ -33,6 +33,9 @@ class Lab : public Job {
   [[nodiscard]] std::vector<double> with_noise(std::vector<double> values, double size) const;
   /// Observes the fields that the user's table has, or else `formula` at the lab's own readings.
   Term& observe(const Formula& formula, const std::function<Readings()>& own);
+  /// A table that ships with the programs, such as "cylinder/sensors.csv".
+  [[nodiscard]] Readings shipped(const std::string& file,
+                                 const std::vector<std::string>& fields) const;
   /// Scores the result against the truth, unless the readings are the user's.
   void score(Reference reference);
 
@@ -43,9 +46,6 @@ class Lab : public Job {
 
   /// Throws if `--set` named something that the program never asked for.
   void check_settings() const;
-
- private:
-  std::vector<std::string> symbols_;
 };
 
 struct LabProgram {

@@ -95,12 +95,13 @@ class Formula {
   [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
   [[nodiscard]] int inputs() const { return static_cast<int>(arguments_.size()); }
   [[nodiscard]] int outputs() const { return outputs_; }
+  /// Whether the outputs are the arguments themselves.
+  [[nodiscard]] bool is_plain() const { return !kernel_; }
   void evaluate(int count, const double* arguments, double* outputs, double* partials) const;
 
  private:
   std::vector<Argument> arguments_;
   int outputs_ = 1;
-  /// Empty if the outputs are the arguments themselves.
   Kernel kernel_;
 };
 

@@ -10,6 +10,7 @@
 
 #include "jetpinn/error.hpp"
 #include "jetpinn/formula.hpp"
+#include "jetpinn/smooth.hpp"
 
 namespace jetpinn {
 namespace detail {
@@ -79,13 +80,6 @@ Formula formula(Functor functor, const Handles&... handles) {
     throw InputError("a formula that a functor reads must have a single output");
   }
   return {inner, outputs, Kernel{std::move(functor)}};
-}
-
-/// √a, made smooth and odd within `width` of 0, where the root's slope is infinite.
-template <class Scalar>
-Scalar smooth_sqrt(const Scalar& a, double width) {
-  using std::sqrt;
-  return a / sqrt(sqrt(a * a + width * width));
 }
 
 }  // namespace jetpinn

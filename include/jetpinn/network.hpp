@@ -12,12 +12,14 @@ namespace jetpinn {
 /// One input of a network: the real part of factor · f(shift + Σ gradient[axis] · x[axis]). Complex
 /// numbers let one form cover scaled coordinates, waves, and angles and distances about a point.
 struct Feature {
-  enum class Function : std::uint8_t { identity, exp, log, reciprocal };
+  enum class Function : std::uint8_t { identity, exp, log, power };
 
   Function function = Function::identity;
   std::array<std::complex<double>, max_coordinates> gradient{};
   std::complex<double> shift = 0;
   std::complex<double> factor = 1;
+  /// Of `Function::power`.
+  double exponent = 1;
 
   /// The coordinate, with [lower, upper] mapped to [−1, 1].
   static Feature scaled(int axis, double lower, double upper);
@@ -42,6 +44,8 @@ struct NetworkOptions {
   Initialization initialization = Initialization::spread;
   /// Left empty, the inputs come from the domain.
   std::vector<Feature> features{};
+  /// Added straight to the outputs, with trained coefficients: for a singularity of known form.
+  std::vector<Feature> bypass{};
 };
 
 enum class GradientMode : std::uint8_t {

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "jetpinn/geometry.hpp"
 #include "jetpinn/network.hpp"
+#include "jetpinn/solution.hpp"
 
 namespace jetpinn {
 
@@ -52,6 +54,8 @@ struct Progress {
   int iteration = 0;
   double loss = 0;
   std::vector<double> unknowns;
+  /// The fields as they now are. It can be called only while the progress is being reported.
+  std::function<Solution()> snapshot{};
 };
 
 /// The defaults need no tuning.
@@ -85,8 +89,16 @@ struct Options {
   /// Gauss-Newton leaves to L-BFGS any network for which it would need more bytes than this.
   double memory_limit = 2e9;
 
+  /// Go on from an earlier solution of this problem, and take its iterations off the stages'
+  /// counts.
+  std::optional<Solution> resume;
+  int resumed_iterations = 0;
+
   /// Called after each iteration. Returning false ends the run, with the best state so far.
   std::function<bool(const Progress&)> progress;
+
+  /// Throws `InputError` for a value out of range.
+  void validate() const;
 };
 
 }  // namespace jetpinn

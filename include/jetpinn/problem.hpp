@@ -53,7 +53,8 @@ struct Term {
     equation,
     condition,
     observation,
-    integral,    ///< the formula's mean over the region has a known value
+    mean,        ///< the formula's mean over the region has a known value
+    bound,       ///< the formula stays within `bounds`
     smoothness,  ///< the formula is small: it decides only what nothing else does
   };
 
@@ -64,10 +65,13 @@ struct Term {
   /// What the outputs should equal: one for each output, or `Readings::values`. Empty for zeros.
   std::vector<double> values{};
   std::vector<double> noise{};
+  Bounds bounds{};
   /// Multiplies the term's mean square, on top of the automatic weight if `Options::scale` is set.
   double weight = 1;
   /// How many points to draw; 0 leaves it to the solver.
   int points = 0;
+  /// A name for each output, in reports. An output that is a plain field needs none.
+  std::vector<std::string> labels{};
 };
 
 struct DerivedQuantity {
@@ -99,8 +103,23 @@ struct Problem {
   /// A function of the unknowns, to be reported with its standard error.
   void derive(std::string name, Formula formula);
 
+  /// Every field's value.
+  [[nodiscard]] Formula all_fields() const;
+
   /// Throws `InputError` for anything that no solver could use.
   void validate() const;
+  void validate_declarations() const;
+  /// The same for a formula that is to be evaluated at these points.
+  void validate(const std::string& name, const Formula& formula, const Points& points) const;
 };
+
+/// The names of ranges, fields, unknowns or the like.
+template <class Named>
+std::vector<std::string> names_of(const std::vector<Named>& list) {
+  std::vector<std::string> names;
+  names.reserve(list.size());
+  for (const Named& item : list) names.push_back(item.name);
+  return names;
+}
 
 }  // namespace jetpinn

@@ -3,10 +3,19 @@
 #include <memory>
 #include <vector>
 
-#include "jetpinn/formula.hpp"
-#include "jetpinn/points.hpp"
+#include "jetpinn/problem.hpp"
 
 namespace jetpinn {
+
+/// How well a formula is known, in the layout of its values.
+struct Spread {
+  /// Infinite where the readings do not determine the formula.
+  std::vector<double> std_error;
+  /// Half the width of the 95% band.
+  std::vector<double> band;
+  /// For each unknown, the total derivative with respect to it, with the fields following.
+  std::vector<std::vector<double>> sensitivities;
+};
 
 /// The fitted fields and unknowns. Results hold each output at the first point, then at the next.
 class Solution {
@@ -17,14 +26,11 @@ class Solution {
   explicit Solution(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
   [[nodiscard]] std::vector<double> evaluate(const Formula& formula, const Points& points) const;
-  /// Infinite where the readings do not determine the formula.
-  [[nodiscard]] std::vector<double> std_error(const Formula& formula, const Points& points) const;
-  /// Half the width of the 95% band.
-  [[nodiscard]] std::vector<double> band(const Formula& formula, const Points& points) const;
-  /// The total derivative with respect to an unknown, with the fields following it.
-  [[nodiscard]] std::vector<double> sensitivity(const Formula& formula, Unknown unknown,
-                                                const Points& points) const;
+  /// Only for a solution from `solve`.
+  [[nodiscard]] Spread spread(const Formula& formula, const Points& points) const;
 
+  /// The problem's domain, fields and unknowns, without its terms.
+  [[nodiscard]] const Problem& declarations() const;
   [[nodiscard]] const State& state() const;
 
  private:

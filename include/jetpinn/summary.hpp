@@ -77,6 +77,8 @@ struct Summary {
   std::vector<StageReport> stages;
   /// Up to about a thousand iterations, evenly thinned.
   std::vector<Progress> history;
+  int iterations = 0;
+  bool interrupted = false;
   double seconds = 0;
   Solution solution;
 

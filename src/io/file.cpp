@@ -1,5 +1,6 @@
 #include "io/file.hpp"
 
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -21,6 +22,10 @@ using File = std::unique_ptr<std::FILE, Closer>;
 
 [[noreturn]] void fail(const char* action, const std::filesystem::path& path) {
   throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
+}
+
+std::filesystem::path staged(const std::filesystem::path& path) {
+  return path.parent_path() / fmt::format(".{}.{}.partial", path.filename().string(), getpid());
 }
 
 }  // namespace
@@ -56,6 +61,26 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t limit) {
   }
   text.resize(kept);
   return text;
+}
+
+Replacement::~Replacement() {
+  std::error_code ignored;
+  for (const std::filesystem::path& path : paths_) remove(staged(path), ignored);
+}
+
+void Replacement::add(const std::filesystem::path& path, std::string_view bytes) {
+  const File file(std::fopen(staged(paths_.emplace_back(path)).c_str(), "wb"));
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+      std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) {
+    fail("write", path);
+  }
+}
+
+void Replacement::commit() {
+  for (const std::filesystem::path& path : paths_) {
+    if (std::rename(staged(path).c_str(), path.c_str()) != 0) fail("write", path);
+  }
+  paths_.clear();
 }
 
 }  // namespace jetpinn::io

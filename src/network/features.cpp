@@ -23,17 +23,27 @@ namespace {
 
 using Complex = std::complex<double>;
 
-std::array<Complex, max_order + 1> derivatives(Feature::Function function, Complex w) {
-  if (function == Feature::Function::exp) {
+std::array<Complex, max_order + 1> derivatives(const Feature& feature, Complex w) {
+  if (feature.function == Feature::Function::exp) {
     const Complex e = std::exp(w);
     return {e, e, e, e, e};
   }
+  // At the singular point itself there is no limit to give.
+  if (std::norm(w) < 1e-24) return {};
   const Complex r = std::conj(w) / std::norm(w);
-  const Complex r2 = r * r;
-  if (function == Feature::Function::log) {
-    return {Complex(std::log(std::norm(w)) / 2, std::arg(w)), r, -r2, 2.0 * r2 * r, -6.0 * r2 * r2};
+  std::array<Complex, max_order + 1> f{};
+  const bool is_log = feature.function == Feature::Function::log;
+  const double exponent = is_log ? 0 : feature.exponent;
+  if (is_log) {
+    // Each part costs as much as the rest of the feature, and most features need only one.
+    f[0] = {feature.factor.real() != 0 ? std::log(std::norm(w)) / 2 : 0,
+            feature.factor.imag() != 0 ? std::arg(w) : 0};
+  } else {
+    f[0] = exponent == -1 ? r : std::pow(w, exponent);
   }
-  return {r, -r2, 2.0 * r2 * r, -6.0 * r2 * r2, 24.0 * r2 * r2 * r};
+  f[1] = is_log ? r : exponent * f[0] * r;
+  for (int k = 1; k < max_order; ++k) f[k + 1] = (exponent - k) * f[k] * r;
+  return f;
 }
 
 double real_part_of_product(Complex a, Complex b) {
@@ -81,7 +91,7 @@ void FeatureJets::evaluate(const double* points, int count, int dimension, Real*
         *entry = static_cast<Real>(real_part_of_product(weights[0][0], w));
         continue;
       }
-      const auto f = derivatives(feature.function, w);
+      const auto f = derivatives(feature, w);
       for (std::ptrdiff_t channel = 0; channel < channels_; ++channel) {
         double sum = 0;
         for (int k = 0; k <= max_order; ++k) sum += real_part_of_product(weights[channel][k], f[k]);

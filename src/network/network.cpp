@@ -17,7 +17,7 @@ std::uniform_real_distribution<double> symmetric(double limit) {
 
 /// Zero biases would put every transition at the origin, and make the network an odd function.
 void spread_transitions(const Layer& layer, std::mt19937_64& random, double* parameters) {
-  const double steepness = 2;
+  const double steepness = layer.inputs == 1 ? 2 : 1.5;
   for (int j = 0; j < layer.outputs; ++j) {
     double* column = parameters + layer.offset + j;
     double norm = 0;
@@ -36,6 +36,7 @@ void spread_transitions(const Layer& layer, std::mt19937_64& random, double* par
 Network::Network(const NetworkOptions& options, int output_count, std::ptrdiff_t offset)
     : features(options.features),
       activation(options.activation),
+      bypass(options.bypass),
       outputs(output_count, {options.output}) {
   std::vector<int> widths = options.hidden;
   widths.push_back(output_count);
@@ -44,6 +45,7 @@ Network::Network(const NetworkOptions& options, int output_count, std::ptrdiff_t
     offset = layers.emplace_back(Layer{inputs, width, offset}).end();
     inputs = width;
   }
+  if (!bypass.empty()) bypass_layer = {static_cast<int>(bypass.size()), output_count, offset};
 }
 
 int Network::widest() const {
@@ -66,6 +68,7 @@ void Network::initialize(Initialization scheme, std::mt19937_64& random, double*
       draw(weights, biases, std::normal_distribution<double>(0, glorot), random);
     }
   }
+  std::fill(parameters + layers.back().end(), parameters + end(), 0.0);
   if (scheme != Initialization::spread) return;
   spread_transitions(layers.front(), random, parameters);
   // A field starts close to its offset, which is the best guess there is.
@@ -73,10 +76,27 @@ void Network::initialize(Initialization scheme, std::mt19937_64& random, double*
   std::for_each(parameters + last.offset, parameters + last.end(), [](double& w) { w *= 0.1; });
 }
 
+void Network::inherit(const Network& narrower, const double* from, double* parameters) {
+  outputs = narrower.outputs;
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    const Layer& old = narrower.layers[l];
+    const Layer& layer = layers[l];
+    for (std::ptrdiff_t i = 0; i < layer.inputs; ++i) {
+      for (int j = 0; j < old.outputs; ++j) {
+        parameters[layer.offset + i * layer.outputs + j] =
+            i < old.inputs ? from[old.offset + i * old.outputs + j] : 0;
+      }
+    }
+    std::copy_n(from + old.bias_offset(), old.outputs, parameters + layer.bias_offset());
+  }
+  std::copy(from + narrower.layers.back().end(), from + narrower.end(),
+            parameters + layers.back().end());
+}
+
 void Network::rescale(int output, double offset, double scale, double* parameters) {
   OutputMap& map = outputs[output];
   const Layer& last = layers.back();
-  for (std::ptrdiff_t i = last.offset + output; i < last.end(); i += last.outputs) {
+  for (std::ptrdiff_t i = last.offset + output; i < end(); i += last.outputs) {
     parameters[i] *= map.scale / scale;
   }
   parameters[last.bias_offset() + output] += (map.offset - offset) / scale;

@@ -39,14 +39,17 @@ template <class Real>
 class SimdTilePass final : public TilePass {
  public:
   SimdTilePass(const Network& network, const std::vector<jets::Plan>& plans, GradientMode mode)
-      : network_(network), last_(static_cast<int>(network.layers.size()) - 1) {
-    for (const Layer& layer : network.layers) buffers_.emplace_back(layer);
+      : network_(network),
+        layers_(network.layers),
+        last_(static_cast<int>(network.layers.size()) - 1) {
+    if (network.bypass_layer) layers_.push_back(*network.bypass_layer);
+    for (const Layer& layer : layers_) buffers_.emplace_back(layer);
     const bool linear =
         std::all_of(network.outputs.begin(), network.outputs.end(),
                     [](OutputMap map) { return map.activation == Activation::identity; });
     for (const jets::Plan& plan : plans) {
       plans_.push_back({&plan.rule(), FeatureJets(network.features, plan),
-                        LayerRules<Real>::select(plan.rule()),
+                        FeatureJets(network.bypass, plan), LayerRules<Real>::select(plan.rule()),
                         linear ? plan.sole_wanted() : std::nullopt});
     }
     output_slopes_.resize(tile_rows * network.outputs.size());
@@ -54,8 +57,8 @@ class SimdTilePass final : public TilePass {
   }
 
   void load(const double* parameters, bool differentiate) override {
-    for (int l = 0; l <= last_; ++l) {
-      const Layer& layer = network_.layers[l];
+    for (int l = 0; l < layer_count(); ++l) {
+      const Layer& layer = layers_[l];
       LayerBuffers<Real>& buffer = buffers_[l];
       const double* source = parameters + layer.offset;
       for (int i = 0; i <= layer.inputs; ++i, source += layer.outputs) {
@@ -75,11 +78,18 @@ class SimdTilePass final : public TilePass {
     plan_->features.evaluate(points, count, dimension, features.row(0), features.stride());
     for (int l = 0; l <= last_; ++l) {
       LayerBuffers<Real>& buffer = buffers_[l];
-      const int inputs = network_.layers[l].inputs;
+      const int inputs = layers_[l].inputs;
       multiply(buffer.inputs, buffer.weights, live_rows(l, 0, count), inputs, buffer.slopes);
       if (l == last_) break;
       plan_->rules.activate(*plan_->rule, network_.activation, shape(l), buffer.weights.row(inputs),
                             buffers_[l + 1].inputs.row(0), buffer.slopes.row(0));
+    }
+    if (has_bypass()) {
+      LayerBuffers<Real>& bypass = buffers_.back();
+      plan_->bypass.evaluate(points, count, dimension, bypass.inputs.row(0),
+                             bypass.inputs.stride());
+      multiply(bypass.inputs, bypass.weights, live_rows(last_, 0, count), layers_.back().inputs,
+               buffers_[last_].slopes, true);
     }
     map_outputs(jets);
   }
@@ -90,7 +100,7 @@ class SimdTilePass final : public TilePass {
   }
 
   void add_gradient_to(double* gradient) const override {
-    for (int l = 0; has_gradient_ && l <= last_; ++l) add_layer_gradient(l, gradient);
+    for (int l = 0; has_gradient_ && l < layer_count(); ++l) add_layer_gradient(l, gradient);
   }
 
   void backward_by_point(const double* adjoints, double* rows, std::ptrdiff_t stride) override {
@@ -106,12 +116,15 @@ class SimdTilePass final : public TilePass {
   struct CompiledPlan {
     const jets::Rule* rule;
     FeatureJets features;
+    FeatureJets bypass;
     LayerRules<Real> rules;
     /// If set, the last layer leaves out the other channels.
     std::optional<int> sole_output;
   };
   using ScalarJet = std::array<double, jets::max_channels>;
 
+  [[nodiscard]] int layer_count() const { return static_cast<int>(layers_.size()); }
+  [[nodiscard]] bool has_bypass() const { return layer_count() > last_ + 1; }
   [[nodiscard]] int channels() const { return plan_->rule->channel_count(); }
   [[nodiscard]] int rows() const { return points_ * channels(); }
   [[nodiscard]] TileShape shape(int l) const {
@@ -134,11 +147,14 @@ class SimdTilePass final : public TilePass {
 
   void map_outputs(double* jets) {
     const LayerBuffers<Real>& buffer = buffers_[last_];
-    const Layer& layer = network_.layers[last_];
+    const Layer& layer = layers_[last_];
     const int count = channels();
     for (int output = 0; output < layer.outputs; ++output) {
       const OutputMap map = network_.outputs[output];
-      const double offset = map.offset + map.scale * buffer.weights.row(layer.inputs)[output];
+      double offset = map.offset;
+      for (int l = last_; l < layer_count(); ++l) {
+        offset += map.scale * buffers_[l].weights.row(layers_[l].inputs)[output];
+      }
       const auto at = [&](int row) -> double& { return jets[row * layer.outputs + output]; };
       for (int row = 0; row < rows(); ++row) at(row) = map.scale * buffer.slopes.row(row)[output];
       for (int row = 0; row < rows(); row += count) at(row) += offset;
@@ -156,7 +172,7 @@ class SimdTilePass final : public TilePass {
 
   void pull_back_outputs(const double* adjoints) {
     PaddedMatrix<Real>& result = buffers_[last_].adjoints;
-    const int outputs = network_.layers[last_].outputs;
+    const int outputs = layers_[last_].outputs;
     const int count = channels();
     for (int output = 0; output < outputs; ++output) {
       const OutputMap map = network_.outputs[output];
@@ -181,7 +197,7 @@ class SimdTilePass final : public TilePass {
   template <class Visit>
   void for_each_layer_backwards(const double* adjoints, Visit visit) {
     pull_back_outputs(adjoints);
-    visit(last_);
+    for (int l = last_; l < layer_count(); ++l) visit(l);
     for (int l = last_ - 1; l >= 0; --l) {
       LayerBuffers<Real>& buffer = buffers_[l];
       if (forward_mode_) {
@@ -189,7 +205,7 @@ class SimdTilePass final : public TilePass {
                                 buffer.adjoints);
       } else {
         const LayerBuffers<Real>& next = buffers_[l + 1];
-        multiply(next.adjoints, next.transposed, {0, rows()}, network_.layers[l + 1].outputs,
+        multiply(next.adjoints, next.transposed, {0, rows()}, layers_[l + 1].outputs,
                  buffer.adjoints);
         plan_->rules.pull_back(*plan_->rule, shape(l), buffer.slopes.row(0),
                                buffer.adjoints.row(0));
@@ -202,14 +218,15 @@ class SimdTilePass final : public TilePass {
   /// value channel's adjoints.
   void differentiate(int l, int first_point, int count, bool accumulate) {
     LayerBuffers<Real>& buffer = buffers_[l];
-    const int inputs = network_.layers[l].inputs;
-    multiply_transposed(buffer.inputs, buffer.adjoints, live_rows(l, first_point, count), inputs,
+    const int inputs = layers_[l].inputs;
+    const PaddedMatrix<Real>& adjoints = buffers_[std::min(l, last_)].adjoints;
+    multiply_transposed(buffer.inputs, adjoints, live_rows(l, first_point, count), inputs,
                         accumulate, buffer.gradient);
     Real* biases = buffer.gradient.row(inputs);
-    const std::ptrdiff_t step = std::ptrdiff_t{channels()} * buffer.adjoints.stride();
+    const std::ptrdiff_t step = std::ptrdiff_t{channels()} * adjoints.stride();
     for (int column = 0; column < buffer.gradient.batches() * lanes<Real>; column += lanes<Real>) {
       auto sum = accumulate ? Batch<Real>::load_aligned(biases + column) : Batch<Real>(Real(0));
-      const Real* values = buffer.adjoints.row(first_point * channels()) + column;
+      const Real* values = adjoints.row(first_point * channels()) + column;
       for (int point = 0; point < count; ++point)
         sum += Batch<Real>::load_aligned(values + point * step);
       sum.store_aligned(biases + column);
@@ -217,7 +234,7 @@ class SimdTilePass final : public TilePass {
   }
 
   void add_layer_gradient(int l, double* flat) const {
-    const Layer& layer = network_.layers[l];
+    const Layer& layer = layers_[l];
     double* target = flat + layer.offset;
     for (int i = 0; i <= layer.inputs; ++i, target += layer.outputs) {
       const Real* source = buffers_[l].gradient.row(i);
@@ -226,6 +243,8 @@ class SimdTilePass final : public TilePass {
   }
 
   const Network& network_;
+  /// The network's layers up to `last_`, then its bypass.
+  std::vector<Layer> layers_;
   int last_;
   std::vector<LayerBuffers<Real>> buffers_;
   std::vector<CompiledPlan> plans_;

@@ -101,14 +101,14 @@ struct Rows {
   std::ptrdiff_t step = 1;
 };
 
-/// c = a·b, on some rows of a and c.
+/// c (+)= a·b, on some rows of a and c.
 template <class Real>
 void multiply(const PaddedMatrix<Real>& a, const PaddedMatrix<Real>& b, Rows rows, int depth,
-              PaddedMatrix<Real>& c) {
+              PaddedMatrix<Real>& c, bool accumulate = false) {
   const TileProduct<Real> product{
       rows.count, depth,    b.batches(), a.row(rows.first), rows.step * a.stride(),
       1,          b.row(0), b.stride(),  c.row(rows.first), rows.step * c.stride(),
-      false};
+      accumulate};
   product.run();
 }
 

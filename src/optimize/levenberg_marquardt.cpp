@@ -64,7 +64,7 @@ class Iteration {
       if (!equations_.factor(damping * equations_.trace())) continue;
       const double factor = try_step();
       if (factor == 0) continue;
-      damping = std::max(least_damping, damping * factor);
+      damping = std::max(loss() > 1e-6 ? 1.01 * 1e-9 : least_damping, damping * factor);
       return true;
     }
     damping = first_damping;

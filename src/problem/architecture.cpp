@@ -10,25 +10,15 @@
 
 #include "geometry/landmarks.hpp"
 #include "jetpinn/error.hpp"
+#include "problem/singularities.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::problem {
 namespace {
 
 constexpr int max_width = 4096;
 constexpr std::size_t max_depth = 64;
-constexpr std::ptrdiff_t max_weights = 20'000'000;
-
-std::vector<int> axes_of(const FieldOptions& field, int dimension) {
-  std::vector<int> axes;
-  for (int axis = 0; axis < dimension; ++axis) {
-    const auto is_axis = [&](Coordinate x) { return x.axis == axis; };
-    if (field.depends_on.empty() ||
-        std::any_of(field.depends_on.begin(), field.depends_on.end(), is_axis)) {
-      axes.push_back(axis);
-    }
-  }
-  return axes;
-}
+constexpr std::ptrdiff_t max_weights = 5'000'000;
 
 std::vector<Feature> coordinate_features(const Domain& domain, const std::vector<int>& axes,
                                          bool scale) {
@@ -47,38 +37,28 @@ std::vector<Feature> coordinate_features(const Domain& domain, const std::vector
   return features;
 }
 
-std::vector<int> hidden_widths(std::size_t dimension, std::size_t fields, int level) {
+std::vector<int> hidden_widths(std::size_t dimension, std::size_t fields, int level, bool deep) {
   if (dimension == 1) {
-    if (level == 0) return {std::max(20, 4 * static_cast<int>(fields))};
+    if (!deep) return {std::max(20, 4 * static_cast<int>(fields)) + 8 * level};
     return std::vector<int>(2, 8 + 8 * level);
   }
-  const int width = (fields > 1 ? 20 : 16) + 8 * level;
-  return std::vector<int>(fields > 1 || level > 0 ? 3 : 2, width);
+  const int width = (fields > 1 && dimension == 2 ? 20 : 16) + (dimension == 2 ? 8 : 6) * level;
+  return std::vector<int>(dimension == 2 ? 3 : 5, width);
 }
 
-void validate(const NetworkOptions& network) {
-  if (network.activation != Activation::tanh && network.activation != Activation::sin) {
-    throw InputError("hidden layers take the activation tanh or sin");
-  }
-  const auto [narrowest, widest] =
-      std::minmax_element(network.hidden.begin(), network.hidden.end());
-  if (*narrowest < 1 || *widest > max_width || network.hidden.size() > max_depth) {
-    throw InputError(fmt::format("a network has at most {} hidden layers, each 1 to {} wide",
-                                 max_depth, max_width));
-  }
-}
-
-}  // namespace
-
-Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
-                 int level, std::uint64_t seed) {
+Model assemble(const Problem& problem, const Options& options, const std::vector<double>& start,
+               int level, std::uint64_t seed, const std::vector<geometry::Landmark>& landmarks,
+               const Model* narrower = nullptr) {
   std::map<std::pair<int, std::vector<int>>, std::vector<int>> groups;
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
-    const FieldOptions& field = problem.fields[f].options;
-    groups[{field.network, axes_of(field, problem.domain.dimension())}].push_back(f);
+    std::vector<int> axes;
+    for (const Coordinate x : coordinates_of(problem, problem.fields[f])) axes.push_back(x.axis);
+    groups[{problem.fields[f].options.network, axes}].push_back(f);
   }
 
   Model model;
+  model.landmarks = landmarks;
+  model.level = level;
   model.fields.resize(problem.fields.size());
   std::mt19937_64 random(seed);
   for (const auto& [key, fields] : groups) {
@@ -86,17 +66,29 @@ Model make_model(const Problem& problem, const Options& options, const std::vect
     NetworkOptions chosen = static_cast<std::size_t>(number) < options.networks.size()
                                 ? options.networks[number]
                                 : NetworkOptions{};
-    if (chosen.hidden.empty()) chosen.hidden = hidden_widths(axes.size(), fields.size(), level);
+    if (chosen.hidden.empty()) {
+      const bool deep = narrower != nullptr
+                            ? narrower->networks[model.networks.size()].layers.size() > 2
+                            : level > 0 && problem.domain.dimension() == 1;
+      chosen.hidden = hidden_widths(axes.size(), fields.size(), level, deep);
+    }
     if (chosen.features.empty()) {
       chosen.features = coordinate_features(problem.domain, axes, options.scale);
+      for (const geometry::Landmark& landmark : landmarks) {
+        const auto is_used = [&own = axes](int axis) {
+          return std::count(own.begin(), own.end(), axis) > 0;
+        };
+        if (!is_used(landmark.axes[0]) || !is_used(landmark.axes[1])) continue;
+        const MultiIndex orders = highest_orders(problem);
+        add_features(landmark,
+                     fields.size() > 1 || orders[landmark.axes[0]] != orders[landmark.axes[1]],
+                     chosen);
+      }
     }
     validate(chosen);
     const network::Network& network =
         model.networks.emplace_back(chosen, static_cast<int>(fields.size()),
                                     static_cast<std::ptrdiff_t>(model.parameters.size()));
-    if (network.end() > max_weights) {
-      throw InputError(fmt::format("the networks have over {} weights", max_weights));
-    }
     model.parameters.resize(network.end());
     network.initialize(chosen.initialization, random, model.parameters.data());
     for (int output = 0; output < static_cast<int>(fields.size()); ++output) {
@@ -114,6 +106,47 @@ Model make_model(const Problem& problem, const Options& options, const std::vect
   model.parameters.resize(model.weight_count() + start.size());
   model.set_unknowns(start);
   return model;
+}
+
+}  // namespace
+
+void validate(const NetworkOptions& network) {
+  if (network.activation != Activation::tanh && network.activation != Activation::sin) {
+    throw InputError("hidden layers take the activation tanh or sin");
+  }
+  double weights = 0;
+  int previous = 1;
+  bool fits = network.hidden.size() <= max_depth;
+  for (const int width : network.hidden) {
+    fits = fits && width >= 1 && width <= max_width;
+    weights += static_cast<double>(std::exchange(previous, width)) * width;
+  }
+  if (!fits || weights > max_weights) {
+    throw InputError(
+        fmt::format("a network has at most {} hidden layers, each 1 to {} wide, and {} weights",
+                    max_depth, max_width, max_weights));
+  }
+}
+
+Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
+                 int level, std::uint64_t seed) {
+  Model plain = assemble(problem, options, start, level, seed, {});
+  if (!options.scale || problem.domain.dimension() == 1) return plain;
+  return assemble(problem, options, start, level, seed, find_singularities(problem, plain));
+}
+
+Model widened(const Problem& problem, const Options& options, const Model& model, int level,
+              std::uint64_t seed) {
+  Model wider =
+      assemble(problem, options, model.unknown_values(), level, seed, model.landmarks, &model);
+  for (std::size_t n = 0; n < model.networks.size(); ++n) {
+    wider.networks[n].inherit(model.networks[n], model.parameters.data(), wider.parameters.data());
+  }
+  wider.fields = model.fields;
+  wider.unknowns = model.unknowns;
+  wider.smoothing = model.smoothing;
+  wider.set_unknowns(model.unknown_values());
+  return wider;
 }
 
 std::vector<double> starts(const Problem& problem) {

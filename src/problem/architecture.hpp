@@ -9,10 +9,17 @@
 
 namespace jetpinn::problem {
 
+void validate(const NetworkOptions& network);
+
 /// Fresh, unscaled networks for the problem's fields, with the unknowns at these values. Each
 /// `level` above 0 makes the networks that `options` leaves open wider.
 Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
                  int level, std::uint64_t seed);
+
+/// The same fields on networks as wide as this level's, with features for any
+/// landmarks that have been appended to the model's.
+Model widened(const Problem& problem, const Options& options, const Model& model, int level,
+              std::uint64_t seed);
 
 std::vector<double> starts(const Problem& problem);
 

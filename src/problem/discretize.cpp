@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include <fmt/core.h>
 
 #include "jetpinn/error.hpp"
-#include "problem/inspection.hpp"
+#include "problem/loss.hpp"
+#include "problem/residual_scales.hpp"
+#include "problem/singularities.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::problem {
 namespace {
-
-constexpr int max_points = 50'000'000;
 
 int point_count(const Domain& domain, const Term& term, int interior) {
   if (term.points > 0) return term.points;
@@ -26,16 +29,15 @@ int point_count(const Domain& domain, const Term& term, int interior) {
   return static_cast<int>(count);
 }
 
-void thin(LossTerm& term, std::ptrdiff_t keep) {
+void thin(LossTerm& term, std::ptrdiff_t keep, std::uint64_t seed) {
   const std::ptrdiff_t outputs = term.formula.outputs();
   Points points(term.points.dimension, {});
   std::vector<double> targets;
-  // Golden-ratio steps, which no regular order of the readings can fall in with.
-  double position = 0;
+  // One at random from each stretch, so that no regular order of the readings leaves a pattern.
+  std::mt19937_64 random(seed);
   for (std::ptrdiff_t i = 0; i < keep; ++i) {
-    position = std::fmod(position + 0.6180339887498949, 1.0);
-    const auto index =
-        static_cast<std::ptrdiff_t>(position * static_cast<double>(term.points.size()));
+    const std::ptrdiff_t index = std::uniform_int_distribution<std::ptrdiff_t>(
+        i * term.points.size() / keep, (i + 1) * term.points.size() / keep - 1)(random);
     points.append(term.points, index);
     for (int k = 0; k < outputs; ++k) targets.push_back(term.target(index, k));
   }
@@ -43,100 +45,116 @@ void thin(LossTerm& term, std::ptrdiff_t keep) {
   term.targets = std::move(targets);
 }
 
-/// Divides each equation whose highest derivative is that of a logarithmic field by the field. The
-/// equation then holds as firmly where the field is tiny, and shrinking the field is no way out.
-Formula relative_to_logarithmic_fields(const Formula& formula, const Inspection& inspection,
-                                       const Model& model) {
-  std::vector<Formula> parts{formula};
-  std::vector<int> divisors(formula.outputs(), -1);
-  int width = formula.outputs();
-  for (int k = 0; k < formula.outputs(); ++k) {
-    const int i = inspection.leading(k);
-    if (i < 0 || !model.is_logarithmic(inspection.argument(i).index)) continue;
-    parts.emplace_back(Field{inspection.argument(i).index});
-    divisors[k] = width++;
-  }
-  if (parts.size() == 1) return formula;
-  const auto divide = [=](int count, const double* in, double* out, double* partials) {
-    for (int p = 0; p < count; ++p, in += width) {
-      for (std::size_t k = 0; k < divisors.size(); ++k, ++out, partials += width) {
-        const double inverse = divisors[k] < 0 ? 1 : 1 / in[divisors[k]];
-        *out = in[k] * inverse;
-        std::fill_n(partials, width, 0.0);
-        partials[k] = inverse;
-        if (divisors[k] >= 0) partials[divisors[k]] = -*out * inverse;
-      }
-    }
-  };
-  return {Formula(parts), formula.outputs(), divide};
+/// How far the formula lies outside the bounds.
+Formula excess(const Formula& formula, Bounds bounds) {
+  return {formula, 1, [bounds](int count, const double* in, double* out, double* partials) {
+            for (int p = 0; p < count; ++p) {
+              out[p] = in[p] - std::clamp(in[p], bounds.lower, bounds.upper);
+              partials[p] = out[p] != 0 ? 1 : 0;
+            }
+          }};
 }
 
-/// How much output k changes when the networks' outputs change by 1.
-double responsiveness(const Inspection& term, int k, bool is_condition, const Model& model) {
-  std::vector<double> sizes;
-  for (int p = 0; p < term.points(); ++p) {
-    double sum = 0;
-    for (int i = 0; i < term.inputs(); ++i) {
-      if (!term.is_field(i)) continue;
-      double size = term.size(p, i);
-      if (is_condition && term.order(i) == 0 && model.is_logarithmic(term.argument(i).index)) {
-        // At the value that the condition asks for, which may be decades from the present one.
-        const double ratio = 1 - term.residual(p, k) / (term.partial(p, k, i) * term.value(p, i));
-        if (std::isfinite(ratio) && ratio > 0) size *= ratio;
-      }
-      sum += std::pow(term.partial(p, k, i) * size, 2);
-    }
-    sizes.push_back(std::sqrt(sum));
+/// Fejér's weights, which make a mean over Chebyshev's points exact for polynomials.
+void weigh_as_quadrature(const Domain& domain, LossTerm& term) {
+  const Range& range = domain.ranges[0];
+  const std::ptrdiff_t count = term.points.size();
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    const double angle = std::acos(1 - 2 * (term.points[i][0] - range.lower) / range.length());
+    double weight = 1;
+    for (int j = 1; j <= count / 2; ++j) weight -= 2 * std::cos(2 * j * angle) / (4.0 * j * j - 1);
+    term.point_scales.push_back(weight);
   }
-  const double size = typical(sizes);
-  return size > 0 ? size : 1;
 }
 
-void normalize(LossTerm& placed, const Term& term, const Model& model, const Domain& domain) {
-  const bool is_equation = term.role == Term::Role::equation;
-  bool any_logarithmic = false;
-  for (int f = 0; f < static_cast<int>(model.fields.size()); ++f) {
-    any_logarithmic |= model.is_logarithmic(f);
+/// Keeps `count` of the term's points, each with a chance that grows with its residual.
+void follow_residual(const Model& model, const Domain& domain, std::ptrdiff_t count,
+                     LossTerm& term) {
+  Loss loss(model, domain, {term});
+  std::vector<double> rows(loss.rows());
+  loss.residuals(model.parameters.data(), rows.data());
+  const std::ptrdiff_t outputs = term.formula.outputs();
+  std::vector<double> chances;
+  for (auto row = rows.begin(); row != rows.end(); row += outputs) {
+    chances.push_back(std::sqrt(std::inner_product(row, row + outputs, row, 0.0)));
   }
-  if (is_equation && any_logarithmic) {
-    placed.formula =
-        relative_to_logarithmic_fields(term.formula, Inspection(model, domain, placed), model);
+  const auto candidates = static_cast<double>(chances.size());
+  const double mean = std::accumulate(chances.begin(), chances.end(), 0.0) / candidates;
+  const double kept_share = static_cast<double>(count) / candidates;
+  const double even = 0.7;
+  Points points(term.points.dimension, {});
+  std::vector<double> point_scales;
+  double credit = 0.5;
+  for (std::ptrdiff_t i = 0; i < term.points.size(); ++i) {
+    const double relative = std::isfinite(mean) && mean > 0 ? chances[i] / mean : 1;
+    credit += std::min(1.0, kept_share * (even + (1 - even) * relative));
+    if (credit < 1) continue;
+    credit -= 1;
+    points.append(term.points, i);
+    point_scales.push_back(term.point_scales[i] / std::sqrt(kept_share));
   }
-  const Inspection inspection(model, domain, placed);
-  for (int k = 0; k < inspection.outputs(); ++k) {
-    placed.scales[k] /= responsiveness(inspection, k, !is_equation, model);
+  term.points = std::move(points);
+  term.point_scales = std::move(point_scales);
+}
+
+LossTerm place_physics(const Problem& problem, const Term& term, const Model& model,
+                       const Sampling& sampling, double guard) {
+  const Domain& domain = problem.domain;
+  const bool crowded = term.role == Term::Role::equation && !term.region.cloud &&
+                       term.points == 0 && sampling.layout == Layout::graded;
+  const bool adaptable = crowded && domain.dimension() > 1;
+  Sampling candidates = sampling;
+  if (adaptable && sampling.follow_residual) candidates.points *= 8;
+  LossTerm placed = place(domain, term, candidates);
+  const std::ptrdiff_t count =
+      placed.points.size() * sampling.points / std::max(candidates.points, 1);
+  if (crowded && holds_throughout(term) && !model.landmarks.empty()) {
+    if (domain.dimension() == 1)
+      placed.points = sample(domain, {}, 3 * sampling.points, Layout::low_discrepancy);
+    geometry::crowd_towards(domain, model.landmarks, sampling.seed, placed.points);
   }
+  for (std::ptrdiff_t i = 0; term.role == Term::Role::equation && i < placed.points.size(); ++i) {
+    placed.point_scales.push_back(fading(model.landmarks, placed.points[i]));
+  }
+  normalize(problem, term, model, guard, placed);
+  if (candidates.points > sampling.points) follow_residual(model, domain, count, placed);
+  return placed;
 }
 
 }  // namespace
 
-Sampling choose_sampling(const Problem& problem, const Model& model, const Options& options,
-                         int level) {
-  if (options.points < 0 || options.points > max_points) {
-    throw InputError(fmt::format("an equation takes at most {} points", max_points));
-  }
-  int points = options.points;
-  if (points == 0 && problem.domain.dimension() == 1) points = 40 * (1 + level);
-  if (points == 0)
-    points = 2 * static_cast<int>(std::min<std::ptrdiff_t>(model.weight_count(), 5000));
-  return {points, options.layout, options.seed};
+Sampling choose_sampling(const Problem& problem, const Model& model, const Options& options) {
+  const auto weights = static_cast<double>(std::min<std::ptrdiff_t>(model.weight_count(), 5000));
+  const auto fields = static_cast<double>(problem.fields.size());
+  const int dimension = problem.domain.dimension();
+  const double enough = dimension == 1 ? std::clamp(0.3 * weights / std::sqrt(fields), 40.0, 400.0)
+                                       : (dimension == 2 ? 3.5 : 5) * weights / fields;
+  return {options.points > 0 ? options.points : static_cast<int>(enough), options.layout,
+          options.seed, dimension == 1 ? 1024 : 16384};
 }
 
 LossTerm place(const Domain& domain, const Term& term, const Sampling& sampling) {
-  const bool summed = term.role == Term::Role::integral;
-  LossTerm placed{term.name, term.formula,
-                  sample(domain, term.region, point_count(domain, term, sampling.points),
-                         sampling.layout, sampling.seed),
+  const bool summed = term.role == Term::Role::mean;
+  const bool on_line = domain.dimension() == 1 && domain.shape.kind == Shape::Kind::everything &&
+                       holds_throughout(term);
+  const Layout layout = !summed   ? sampling.layout
+                        : on_line ? Layout::graded
+                                  : Layout::low_discrepancy;
+  LossTerm placed{term.name,
+                  term.role == Term::Role::bound ? excess(term.formula, term.bounds) : term.formula,
+                  sample(domain, term.region, point_count(domain, term, sampling.points), layout,
+                         sampling.seed),
                   term.values};
   if (placed.points.size() == 0) {
     throw InputError(fmt::format("'{}' selects no point of the domain", term.name));
   }
   if (term.role == Term::Role::observation && sampling.most_readings > 0 &&
       placed.points.size() > sampling.most_readings) {
-    thin(placed, sampling.most_readings);
+    thin(placed, sampling.most_readings, sampling.seed);
   }
   const auto count = static_cast<double>(placed.points.size());
   placed.summed = summed;
+  if (summed && on_line) weigh_as_quadrature(domain, placed);
   placed.scales.assign(term.formula.outputs(),
                        std::sqrt(term.weight) / (summed ? count : std::sqrt(count)));
   return placed;
@@ -159,16 +177,20 @@ std::vector<double> reading_sizes(const Term& observation) {
 }
 
 std::vector<LossTerm> scaled_terms(const Problem& problem, const Model& model,
-                                   const Sampling& sampling, double physics_weight) {
+                                   const Sampling& sampling, Weights weights) {
   std::vector<LossTerm> terms;
   for (const Term& term : problem.terms) {
-    LossTerm& placed = terms.emplace_back(place(problem.domain, term, sampling));
     if (term.role == Term::Role::observation) {
+      LossTerm& placed = terms.emplace_back(place(problem.domain, term, sampling));
       const std::vector<double> sizes = reading_sizes(term);
       for (std::size_t k = 0; k < sizes.size(); ++k) placed.scales[k] /= sizes[k];
-    } else {
-      normalize(placed, term, model, problem.domain);
-      for (double& scale : placed.scales) scale *= physics_weight;
+      continue;
+    }
+    double weight = term.role == Term::Role::smoothness ? weights.smoothness : weights.physics;
+    if (term.role == Term::Role::condition && problem.domain.dimension() > 1) weight *= 0.3;
+    for (double& scale :
+         terms.emplace_back(place_physics(problem, term, model, sampling, weights.guard)).scales) {
+      scale *= weight;
     }
   }
   return terms;

@@ -16,12 +16,13 @@ struct Sampling {
   Layout layout = Layout::graded;
   std::uint64_t seed = 0;
   /// A term with more readings than this is thinned evenly; 0 keeps them all.
-  std::ptrdiff_t most_readings = 4096;
+  std::ptrdiff_t most_readings = 0;
+  /// Draw an equation's points more densely where its residual is large.
+  bool follow_residual = false;
 };
 
 /// What `options` asks for, or else enough points for the model's size.
-Sampling choose_sampling(const Problem& problem, const Model& model, const Options& options,
-                         int level);
+Sampling choose_sampling(const Problem& problem, const Model& model, const Options& options);
 
 /// The term on points, scaled so that its loss is its weight times its mean square.
 LossTerm place(const Domain& domain, const Term& term, const Sampling& sampling);
@@ -29,9 +30,17 @@ LossTerm place(const Domain& domain, const Term& term, const Sampling& sampling)
 /// For each output, the size of an observation's readings.
 std::vector<double> reading_sizes(const Term& observation);
 
-/// Every term with rows of order one, where the fields are wrong by their own size. All but the
-/// readings are then multiplied by `physics_weight`.
+/// Factors on the rows, relative to those of the readings.
+struct Weights {
+  double physics = 1;
+  double smoothness = 1e-3;
+  /// The share of an equation's growth with its unknowns that is divided out. With what residual a
+  /// network leaves, 0 biases the unknowns down and 1 biases them up.
+  double guard = 1;
+};
+
+/// Every term, in order, with automatic scales.
 std::vector<LossTerm> scaled_terms(const Problem& problem, const Model& model,
-                                   const Sampling& sampling, double physics_weight);
+                                   const Sampling& sampling, Weights weights = {});
 
 }  // namespace jetpinn::problem

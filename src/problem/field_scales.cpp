@@ -7,9 +7,12 @@
 #include "problem/discretize.hpp"
 #include "problem/inspection.hpp"
 #include "problem/loss.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::problem {
 namespace {
+
+constexpr Sampling sparse{64, Layout::graded, 0, 4096};
 
 /// What is known about the values of a field, or of its logarithm.
 struct Extent {
@@ -39,7 +42,7 @@ Model flattened(Model model) {
 std::vector<Inspection> inspect(const Problem& problem, const Model& model) {
   std::vector<Inspection> inspections;
   for (const Term& term : problem.terms) {
-    inspections.emplace_back(model, problem.domain, place(problem.domain, term, Sampling{64}));
+    inspections.emplace_back(model, problem.domain, place(problem.domain, term, sparse));
   }
   return inspections;
 }
@@ -58,10 +61,33 @@ void include_implied_values(const Inspection& term, bool observed, const Model& 
     if (read != 1 || term.order(i) > 0) continue;
     const int field = term.argument(i).index;
     for (int p = 0; p < term.points(); ++p) {
-      extents[field].include(term.value(p, i) - term.residual(p, k) / term.partial(p, k, i),
-                             model.is_logarithmic(field));
+      extents[field].include(term.implied_value(p, k, i), model.is_logarithmic(field));
     }
     extents[field].observed |= observed && extents[field].radius() > 0;
+  }
+}
+
+std::vector<Extent> implied_extents(const Problem& problem, const Model& model,
+                                    std::initializer_list<Term::Role> roles) {
+  std::vector<Extent> extents(model.fields.size());
+  const Model flat = flattened(model);
+  for (const Term& term : problem.terms) {
+    if (std::find(roles.begin(), roles.end(), term.role) == roles.end()) continue;
+    include_implied_values({flat, problem.domain, place(problem.domain, term, sparse)},
+                           term.role == Term::Role::observation, model, extents);
+  }
+  return extents;
+}
+
+/// A field that the readings show to grow a hundredfold from a positive start is a population.
+void choose_logarithms(const Problem& problem, Model& model) {
+  const std::vector<Extent> first = implied_extents(problem, model, {Term::Role::condition});
+  const std::vector<Extent> seen = implied_extents(problem, model, {Term::Role::observation});
+  for (int f = 0; f < static_cast<int>(first.size()); ++f) {
+    const bool grows = first[f].middle() > 0 && seen[f].highest > 100 * first[f].middle() &&
+                       seen[f].lowest > -0.1 * seen[f].highest;
+    if (grows && model.map(f).activation == Activation::identity)
+      model.map(f).activation = Activation::exp;
   }
 }
 
@@ -108,19 +134,14 @@ double size_of(const network::OutputMap& map) {
 
 void guess_field_scales(const Problem& problem, Model& model) {
   const int count = static_cast<int>(model.fields.size());
-  std::vector<Extent> extents(count);
-  Model flat = flattened(model);
-  std::vector<Inspection> terms = inspect(problem, flat);
-  for (std::size_t t = 0; t < terms.size(); ++t) {
-    const Term::Role role = problem.terms[t].role;
-    if (role == Term::Role::equation || role == Term::Role::smoothness) continue;
-    include_implied_values(terms[t], role == Term::Role::observation, model, extents);
-  }
+  if (initial_state(problem)) choose_logarithms(problem, model);
+  std::vector<Extent> extents = implied_extents(
+      problem, model, {Term::Role::condition, Term::Role::observation, Term::Role::mean});
   for (int f = 0; f < count; ++f) {
     if (is_adjustable(model, f)) model.map(f).offset = extents[f].middle();
   }
 
-  flat = flattened(model);
+  const Model flat = flattened(model);
   for (const Inspection& term : inspect(problem, flat)) {
     for (int k = 0; k < term.outputs(); ++k) {
       if (term.leading(k) < 0) continue;
@@ -148,7 +169,7 @@ void rescale_fields(const Domain& domain, Model& model) {
   const int count = static_cast<int>(model.fields.size());
   const Points points =
       sample(domain, {}, domain.dimension() == 1 ? 32 : 512, Layout::low_discrepancy);
-  const std::vector<double> values = evaluate(model, domain, all_fields(model), points);
+  const std::vector<double> values = evaluate(model, domain, all_fields(count), points);
   for (int f = 0; f < count; ++f) {
     const bool logarithmic = model.is_logarithmic(f);
     Extent extent;
@@ -170,7 +191,7 @@ std::vector<double> balanced_unknowns(const Problem& problem, const Model& model
   std::vector<std::vector<double>> factors(values.size());
   for (const Term& equation : problem.terms) {
     if (equation.role != Term::Role::equation) continue;
-    Inspection term(flat, problem.domain, place(problem.domain, equation, Sampling{64}));
+    Inspection term(flat, problem.domain, place(problem.domain, equation, sparse));
     // Derivatives of a typical size, of either sign.
     std::mt19937_64 random(0);
     for (int p = 0; p < term.points(); ++p) {

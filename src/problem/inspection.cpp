@@ -5,6 +5,7 @@
 
 #include "jets/plan.hpp"
 #include "problem/loss.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::problem {
 
@@ -19,7 +20,7 @@ Inspection::Inspection(const Model& model, const Domain& domain, const LossTerm&
     chosen.append(term.points, index);
     for (int k = 0; k < outputs(); ++k) targets_.push_back(term.target(index, k));
   }
-  const Formula both{Formula(formula_.arguments()), all_fields(model)};
+  const Formula both{Formula(formula_.arguments()), all_fields(model.fields.size())};
   Loss loss(model, domain, {{term.name, both, chosen}});
   std::vector<double> numbers(loss.rows());
   loss.residuals(model.parameters.data(), numbers.data());
@@ -62,12 +63,12 @@ int Inspection::leading(int k) const {
   return found;
 }
 
-double Inspection::reach(int i) const {
+double reach(const Domain& domain, const Derivative& derivative) {
   double sum = 0;
-  for (const Partial& part : argument(i).derivative) {
+  for (const Partial& part : derivative) {
     double product = std::abs(part.weight);
-    for (int axis = 0; axis < domain_.dimension(); ++axis) {
-      for (int n = 0; n < part.orders[axis]; ++n) product *= 2 / domain_.ranges[axis].length();
+    for (int axis = 0; axis < domain.dimension(); ++axis) {
+      for (int n = 0; n < part.orders[axis]; ++n) product *= 2 / domain.ranges[axis].length();
     }
     sum += product;
   }
@@ -78,7 +79,7 @@ double Inspection::size(int point, int i) const {
   const int field = argument(i).index;
   const double level =
       model_.is_logarithmic(field) ? field_values_[point * model_.fields.size() + field] : 1;
-  return reach(i) * model_.map(field).scale * level;
+  return reach(domain_, argument(i).derivative) * model_.map(field).scale * level;
 }
 
 double typical(std::vector<double> numbers) {
@@ -88,13 +89,6 @@ double typical(std::vector<double> numbers) {
   const auto middle = numbers.begin() + (end - numbers.begin()) / 2;
   std::nth_element(numbers.begin(), middle, end);
   return *middle;
-}
-
-Formula all_fields(const Model& model) {
-  std::vector<Formula> fields;
-  fields.reserve(model.fields.size());
-  for (int f = 0; f < static_cast<int>(model.fields.size()); ++f) fields.emplace_back(Field{f});
-  return Formula(fields);
 }
 
 }  // namespace jetpinn::problem

@@ -30,12 +30,14 @@ class Inspection {
   [[nodiscard]] double partial(int point, int k, int i) const {
     return partials_[(point * outputs() + k) * inputs() + i];
   }
+  /// The value of argument i that cancels the residual, by one Newton step.
+  [[nodiscard]] double implied_value(int point, int k, int i) const {
+    return value(point, i) - residual(point, k) / partial(point, k, i);
+  }
   [[nodiscard]] bool reads(int k, int i) const;
   /// The highest derivative that output k depends on, or −1.
   [[nodiscard]] int leading(int k) const;
 
-  /// The size of a field argument if the field changes by 1 across half the domain.
-  [[nodiscard]] double reach(int i) const;
   /// The size of a field argument if the network's output changes by 1 across half the domain.
   [[nodiscard]] double size(int point, int i) const;
 
@@ -47,10 +49,10 @@ class Inspection {
   std::vector<double> values_, field_values_, targets_, residuals_, partials_;
 };
 
+/// The size of a derivative of a field that changes by 1 across half the domain.
+double reach(const Domain& domain, const Derivative& derivative);
+
 /// The median of the finite, positive numbers, or 0 if there are none.
 double typical(std::vector<double> numbers);
-
-/// Every field's value.
-Formula all_fields(const Model& model);
 
 }  // namespace jetpinn::problem

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "geometry/landmarks.hpp"
 #include "jetpinn/problem.hpp"
 #include "network/network.hpp"
 
@@ -36,6 +37,10 @@ struct Model {
   std::vector<FieldSlot> fields;
   std::vector<UnknownMap> unknowns;
   std::vector<double> parameters;
+  /// Where the networks have features for a singularity, and so where points should crowd.
+  std::vector<geometry::Landmark> landmarks;
+  /// How often the automatic networks have been widened.
+  int level = 0;
   /// The value of a `Smoothing`, relative to its field's size.
   double smoothing = 1e-3;
 

@@ -8,8 +8,8 @@
 
 #include <fmt/core.h>
 
-#include "geometry/landmarks.hpp"
 #include "jetpinn/error.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn {
 namespace {
@@ -24,42 +24,19 @@ bool within(int index, std::size_t count) {
 }
 
 void validate_shape(const Domain& domain, const Shape& shape) {
-  for (const Shape* part : geometry::primitives(shape)) {
-    for (const Coordinate x : part->axes) {
-      require(within(x.axis, domain.ranges.size()), "a shape uses an undeclared coordinate");
-    }
-  }
-}
-
-void validate_declarations(const Problem& problem) {
-  std::set<std::string> names;
-  const auto declare = [&](const std::string& name) {
-    require(names.insert(name).second, "the name '{}' is declared twice", name);
-  };
-  const int dimension = problem.domain.dimension();
-  require(dimension >= 1 && dimension <= max_coordinates,
-          "a problem has 1 to {} coordinates, not {}", max_coordinates, dimension);
-  for (const Range& range : problem.domain.ranges) {
-    declare(range.name);
-    require(std::isfinite(range.length()) && range.length() > 0,
-            "the range of '{}', {} to {}, must be finite and increasing", range.name, range.lower,
-            range.upper);
-  }
-  validate_shape(problem.domain, problem.domain.shape);
-  require(!problem.fields.empty(), "the problem has no field");
-  for (const FieldDeclaration& field : problem.fields) {
-    declare(field.name);
-    for (const Coordinate x : field.options.depends_on) {
-      require(within(x.axis, dimension), "'{}' depends on an undeclared coordinate", field.name);
-    }
-    require(field.options.network >= 0, "'{}' has a negative network number", field.name);
-  }
-  for (const auto& [name, start, bounds] : problem.unknowns) {
-    declare(name);
-    require(start > bounds.lower && start < bounds.upper,
-            "the start of '{}', {}, must lie strictly between {} and {}", name, start, bounds.lower,
-            bounds.upper);
-  }
+  using Kind = Shape::Kind;
+  const std::size_t axes = shape.axes.size();
+  const std::size_t numbers = shape.numbers.size();
+  const bool whole =
+      shape.kind == Kind::everything ||
+      (shape.kind == Kind::box && axes > 0 && numbers == 2 * axes) ||
+      (shape.kind == Kind::ball && (axes == 2 || axes == 3) && numbers == axes + 1) ||
+      (shape.kind == Kind::polygon && axes == 2 && numbers >= 6 && numbers % 2 == 0) ||
+      (shape.kind >= Kind::either && shape.kind <= Kind::without && shape.parts.size() == 2);
+  require(whole, "a shape is malformed");
+  for (const Coordinate x : shape.axes)
+    require(within(x.axis, domain.ranges.size()), "a shape uses an undeclared coordinate");
+  for (const Shape& part : shape.parts) validate_shape(domain, part);
 }
 
 void validate_formula(const Problem& problem, const std::string& name, const Formula& formula) {
@@ -175,8 +152,50 @@ void Problem::derive(std::string name, Formula formula) {
   derived.push_back({std::move(name), std::move(formula)});
 }
 
+void Problem::validate_declarations() const {
+  std::set<std::string> names;
+  const auto declare = [&](const std::string& name) {
+    require(names.insert(name).second, "the name '{}' is declared twice", name);
+  };
+  const int dimension = domain.dimension();
+  require(dimension >= 1 && dimension <= max_coordinates,
+          "a problem has 1 to {} coordinates, not {}", max_coordinates, dimension);
+  for (const Range& range : domain.ranges) {
+    declare(range.name);
+    require(std::isfinite(range.length()) && range.length() > 0,
+            "the range of '{}', {} to {}, must be finite and increasing", range.name, range.lower,
+            range.upper);
+  }
+  validate_shape(domain, domain.shape);
+  require(!fields.empty(), "the problem has no field");
+  for (const FieldDeclaration& field : fields) {
+    declare(field.name);
+    for (const Coordinate x : field.options.depends_on) {
+      require(within(x.axis, dimension), "'{}' depends on an undeclared coordinate", field.name);
+    }
+    require(field.options.network >= 0, "'{}' has a negative network number", field.name);
+  }
+  for (const auto& [name, start, bounds] : unknowns) {
+    declare(name);
+    require(start > bounds.lower && start < bounds.upper,
+            "the start of '{}', {}, must lie strictly between {} and {}", name, start, bounds.lower,
+            bounds.upper);
+  }
+}
+
+Formula Problem::all_fields() const {
+  return problem::all_fields(fields.size());
+}
+
+void Problem::validate(const std::string& name, const Formula& formula,
+                       const Points& points) const {
+  validate_declarations();
+  validate_formula(*this, name, formula);
+  validate_cloud(domain, name, points);
+}
+
 void Problem::validate() const {
-  validate_declarations(*this);
+  validate_declarations();
   require(!terms.empty(), "the problem has no equation, condition or observation");
   for (const Term& term : terms) validate_term(*this, term);
   for (const auto& [name, formula] : derived) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "jetpinn/summary.hpp"
-#include "solve/search.hpp"
+#include "solve/fit.hpp"
 
 namespace jetpinn::solver {
 

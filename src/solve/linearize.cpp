@@ -6,6 +6,7 @@
 #include "optimize/normal_equations.hpp"
 #include "problem/inspection.hpp"
 #include "problem/loss.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::solver {
 namespace {
@@ -14,36 +15,8 @@ using optimize::NormalEquations;
 using problem::Loss;
 using problem::Model;
 
-/// A change of the fields is free if it is this many times larger than the residual that it causes.
-const double free_gain = 1e4;
 /// A residual that no change of the weights removes is rough, and moves the fields much less.
 constexpr double leftover_effect = 0.02;
-
-bool factor_lightly(NormalEquations& equations) {
-  for (double damping = 1e-16; damping < 1e-6; damping *= 10) {
-    if (equations.factor(damping * equations.trace())) return true;
-  }
-  return false;
-}
-
-/// The probe's rows, with respect to all parameters, as columns.
-Matrix probe_rows(const Problem& physics, const Model& model) {
-  Loss probe(model, physics.domain, {probe_term(physics, model)});
-  Matrix rows(probe.size(), probe.rows());
-  probe.jacobian(model.parameters.data(), 0, probe.rows(), rows.data());
-  return rows;
-}
-
-/// Changes of the weights that move the probe by 1 and the physics by next to nothing.
-Matrix free_modes(const NormalEquations& equations, const Matrix& probe) {
-  const Matrix changes = equations.solve(probe);
-  const Matrix gains = optimize::transposed_product(probe, changes);
-  if (gains.trace() < free_gain * free_gain) return Matrix(probe.rows(), 0);
-  const auto [squares, shapes] = optimize::spectrum(gains);
-  const Index count = (squares.array() > free_gain * free_gain).count();
-  return optimize::product(
-      changes, shapes.leftCols(count) * squares.head(count).cwiseInverse().asDiagonal());
-}
 
 /// Where the fields cannot follow a change of the unknowns, the physics itself fixes that change.
 /// Returns orthonormal columns that span the residuals which such changes leave.
@@ -61,12 +34,18 @@ Matrix unfollowed(const Matrix& pushes, const Matrix& leftovers) {
 
 problem::LossTerm probe_term(const Problem& problem, const Model& model) {
   const bool line = problem.domain.dimension() == 1;
-  problem::LossTerm probe{"the fields", problem::all_fields(model),
-                          sample(problem.domain, {}, line ? 16 : 200, Layout::graded)};
-  for (const problem::FieldSlot& field : model.fields) {
-    probe.scales.push_back(1 / (field.size * std::sqrt(probe.points.size())));
+  const int count =
+      line ? 16 : 256 / static_cast<int>(std::min<std::size_t>(model.fields.size(), 2));
+  Points points = sample(problem.domain, {}, count, Layout::graded);
+  std::vector<Formula> fields;
+  std::vector<double> scales;
+  for (int f = 0; f < static_cast<int>(model.fields.size()); ++f) {
+    const Field field = problem::gauge_invariant(problem, f).value_or(Field{f});
+    fields.emplace_back(field);
+    scales.push_back(1 / (model.fields[f].size * problem::reach(problem.domain, field.derivative) *
+                          std::sqrt(points.size())));
   }
-  return probe;
+  return {"the fields", Formula(fields), std::move(points), {}, scales};
 }
 
 Matrix probe_response(const problem::LossTerm& probe, const Domain& domain,
@@ -82,6 +61,35 @@ Matrix probe_response(const Problem& problem, const std::vector<Piece>& pieces) 
   return probe_response(probe_term(problem, pieces.back().model), problem.domain, pieces);
 }
 
+bool factor_lightly(NormalEquations& equations, double damping) {
+  for (; damping < 1e-6; damping *= 10) {
+    if (equations.factor(damping * equations.trace())) return true;
+  }
+  return false;
+}
+
+Matrix probe_rows(const Problem& problem, const Model& model) {
+  Loss probe(model, problem.domain, {probe_term(problem, model)});
+  Matrix rows(probe.size(), probe.rows());
+  probe.jacobian(model.parameters.data(), 0, probe.rows(), rows.data());
+  return rows;
+}
+
+Matrix free_modes(const NormalEquations& equations, const Matrix& probe, const Domain& domain,
+                  bool certain) {
+  // A change is free if it is this many times larger than the residual that it causes. On a line,
+  // networks come much closer to a true mode.
+  const double free_gain = domain.dimension() == 1 ? 1e4 : 2e3;
+  const Matrix changes = equations.solve(probe);
+  const Matrix gains = optimize::transposed_product(probe, changes);
+  if (!certain && gains.trace() < free_gain * free_gain) return Matrix(probe.rows(), 0);
+  const auto [squares, shapes] = optimize::spectrum(gains);
+  const Index count =
+      std::max<Index>((squares.array() > free_gain * free_gain).count(), certain ? 1 : 0);
+  return optimize::product(
+      changes, shapes.leftCols(count) * squares.head(count).cwiseInverse().asDiagonal());
+}
+
 Linearization linearize(const Problem& physics, const problem::Sampling& sampling,
                         const Matrix& inherited, bool find_modes, Piece& piece) {
   // With less smoothing, the correction also sees the error that smoothing makes.
@@ -90,13 +98,13 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
   const Index weights = model.weight_count();
   const auto unknowns = static_cast<Index>(model.unknowns.size());
   Loss loss(model, physics.domain,
-            problem::scaled_terms(physics, model,
-                                  {2 * sampling.points, Layout::graded, sampling.seed + 1}, 1));
+            problem::scaled_terms(
+                physics, model, {2 * sampling.points, Layout::graded, sampling.seed + 1, 0, true}));
   NormalEquations equations(loss, weights);
   equations.linearize(model.parameters.data(), NormalEquations::Form::columns);
   piece.directions.setZero(loss.size(), 1 + unknowns);
   piece.directions.bottomRightCorner(unknowns, unknowns).setIdentity();
-  if (!factor_lightly(equations)) return {HUGE_VAL, HUGE_VAL, {}};
+  if (!factor_lightly(equations, 1e-16)) return {HUGE_VAL, HUGE_VAL, {}};
 
   // What pushes on the weights: the piece's own residual, then one push for each direction.
   Matrix pushes(loss.rows(), 2 + unknowns);
@@ -113,7 +121,7 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
 
   const Matrix probe = probe_rows(physics, model).topRows(weights);
   if (find_modes) {
-    const Matrix modes = free_modes(equations, probe);
+    const Matrix modes = free_modes(equations, probe, physics.domain);
     piece.directions.conservativeResizeLike(Matrix::Zero(loss.size(), 1 + unknowns + modes.cols()));
     piece.directions.topRightCorner(weights, modes.cols()) = modes;
     // A correction along a free mode corrects nothing.
@@ -122,7 +130,9 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
     piece.directions.col(0).head(weights) = changes.col(1);
   }
 
-  const Matrix basis = unfollowed(pushes.rightCols(unknowns), leftovers.rightCols(unknowns));
+  // An initial-value problem has no surplus condition, however rough its residual.
+  const Index candidates = problem::initial_state(physics) ? 0 : unknowns;
+  const Matrix basis = unfollowed(pushes.rightCols(candidates), leftovers.rightCols(candidates));
   Linearization result;
   result.constraints.setZero(basis.cols(), 1 + piece.directions.cols());
   result.constraints.col(column::value) = basis.transpose() * leftovers.col(0);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "optimize/normal_equations.hpp"
 #include "problem/discretize.hpp"
 #include "solve/piece.hpp"
 
@@ -15,6 +16,17 @@ Matrix probe_response(const problem::LossTerm& probe, const Domain& domain,
                       const std::vector<Piece>& pieces);
 /// The same, on the probe of the last piece.
 Matrix probe_response(const Problem& problem, const std::vector<Piece>& pieces);
+
+/// The probe's Jacobian rows, as columns.
+Matrix probe_rows(const Problem& problem, const problem::Model& model);
+
+/// Factors with the least damping, from this share of the trace up, that rounding allows.
+bool factor_lightly(optimize::NormalEquations& equations, double damping);
+
+/// Changes of the weights that move the probe by 1 and the equations' rows by next to nothing.
+/// `certain` says that there is one, so that the freest change counts in any case.
+Matrix free_modes(const optimize::NormalEquations& equations, const Matrix& probe,
+                  const Domain& domain, bool certain = false);
 
 struct Linearization {
   /// The fields' estimated relative error, without and with what earlier windows handed over.

@@ -45,6 +45,21 @@ std::vector<Stage> parse_stages(const std::string& text) {
   return stages;
 }
 
+void Options::validate() const {
+  constexpr int most_points = 10'000'000;
+  constexpr int most_starts = 1000;
+  const auto require = [](bool holds, const char* message) {
+    if (!holds) throw InputError(message);
+  };
+  for (const Stage& stage : stages)
+    require(stage.iterations >= 0, "a stage's count of iterations cannot be negative");
+  require(adam.rate > 0 && adam.unknown_rate >= 0, "Adam's rate must be positive");
+  require(lbfgs.history > 0, "L-BFGS's history must be positive");
+  require(tolerance > 0, "the tolerance must be positive");
+  require(points >= 0 && points <= most_points, "an equation takes at most 10000000 points");
+  require(starts >= 0 && starts <= most_starts, "there can be at most 1000 starts");
+}
+
 const char* name(Optimizer optimizer) {
   return optimizer_names.at(static_cast<std::size_t>(optimizer));
 }

@@ -3,52 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "jets/plan.hpp"
+#include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
+#include "problem/singularities.hpp"
+#include "problem/structure.hpp"
 #include "solve/training.hpp"
 
 namespace jetpinn::solver {
 namespace {
 
 using problem::Model;
-
-bool holds_at_start_only(const Term& term, const Range& range) {
-  const auto at_start = [&](const Region::Patch& patch) { return patch.fixed[0] == range.lower; };
-  return !term.region.cloud && term.region.patches.size() == 1 && at_start(term.region.patches[0]);
-}
-
-/// The state of an initial-value problem: each field's derivatives below its highest.
-std::optional<Formula> initial_state(const Problem& physics) {
-  const Domain& domain = physics.domain;
-  if (domain.dimension() > 1 || domain.ranges[0].periodic || !domain.shape.parts.empty() ||
-      !domain.shape.axes.empty()) {
-    return std::nullopt;
-  }
-  std::vector<int> orders(physics.fields.size());
-  std::size_t conditions = 0;
-  std::size_t equations = 0;
-  for (const Term& term : physics.terms) {
-    if (term.role == Term::Role::condition && holds_at_start_only(term, domain.ranges[0])) {
-      conditions += term.formula.outputs();
-      continue;
-    }
-    if (term.role != Term::Role::equation || term.region.cloud) return std::nullopt;
-    equations += term.formula.outputs();
-    for (const Argument& argument : term.formula.arguments()) {
-      if (argument.mirror) return std::nullopt;
-      if (argument.kind != Argument::Kind::field) continue;
-      orders[argument.index] = std::max(orders[argument.index], jets::order(argument.derivative));
-    }
-  }
-  std::vector<Formula> state;
-  for (int field = 0; field < static_cast<int>(orders.size()); ++field) {
-    for (int order = 0; order < orders[field]; ++order) {
-      state.emplace_back(Field{field}.d(Coordinate{0}, order));
-    }
-  }
-  if (state.empty() || state.size() != conditions || equations < orders.size()) return std::nullopt;
-  return Formula(state);
-}
 
 /// The width at which smoothing a square root moves the solution by about `error`.
 double smoothing_for(double error) {
@@ -57,28 +21,38 @@ double smoothing_for(double error) {
 
 }  // namespace
 
-PlainSolver::PlainSolver(Session& session, const Problem& physics, int level, Model first)
+PlainSolver::PlainSolver(Session& session, const Problem& physics, Model first, bool trained)
     : session_(session),
       physics_(physics),
-      level_(level),
-      sampling_(problem::choose_sampling(physics, first, session.options, level)),
-      handover_(initial_state(physics)),
+      trained_(trained),
+      handover_(problem::initial_state(physics)),
       pieces_{{std::move(first), physics.domain.ranges[0].upper}},
-      may_have_modes_(!handover_) {}
+      may_have_modes_(!handover_) {
+  if (trained) pieces_.front().damping = 1e-8;
+}
 
-void PlainSolver::solve(double goal) {
+Index PlainSolver::mode_count() const {
+  return pieces_.front().directions.cols() - 1 - static_cast<Index>(physics_.unknowns.size());
+}
+
+void PlainSolver::advance(double goal) {
+  target_loss_ = goal * goal;
+  if (physics_.domain.dimension() > 1) {
+    advance_in_space(goal);
+    return;
+  }
   if (handover_) {
     march(goal);
   } else {
-    state_ = settle(physics_, {}, goal, false, pieces_.front());
+    settle(physics_, {}, goal, false, pieces_.front());
   }
+  at_limit_ = state_.error > goal;
 }
 
 void PlainSolver::move(const Vector& step) {
-  const Model& first = pieces_.front().model;
-  const auto unknowns = static_cast<Index>(first.unknowns.size());
+  const auto unknowns = static_cast<Index>(physics_.unknowns.size());
   if (step.size() > unknowns) {
-    anchor_ = probe_term(physics_, first);
+    anchor_ = probe_term(physics_, pieces_.front().model);
     const Matrix response = respond(pieces_, physics_.domain, anchor_->formula, anchor_->points);
     const Vector targets = response.col(column::value) + response.col(column::correction) +
                            response.rightCols(step.size()) * step;
@@ -91,114 +65,164 @@ void PlainSolver::move(const Vector& step) {
   }
 }
 
-Linearization PlainSolver::settle(const Problem& physics, const Matrix& inherited, double goal,
-                                  bool can_split, Piece& piece) {
-  const int chunk = 20;
-  const int most_chunks = 12;
-  Model& model = piece.model;
-  const std::vector<problem::FieldSlot> before = model.fields;
-  Linearization state{HUGE_VAL, HUGE_VAL, {}};
-  double last_loss = HUGE_VAL;
-  double target_loss = 1 * goal * goal;
-  for (int round = 0; round < most_chunks; ++round) {
-    std::vector<problem::LossTerm> terms = problem::scaled_terms(physics, model, sampling_, 1);
-    if (anchor_) terms.push_back(*anchor_);
-    problem::Loss loss(model, physics.domain, std::move(terms),
-                       session_.kernels(Optimizer::gauss_newton));
-    const optimize::Outcome outcome = session_.gauss_newton(
-        loss, model, {chunk, model.weight_count(), target_loss, 0.02}, piece.damping);
-    problem::rescale_fields(physics.domain, model);
-    for (std::size_t f = 0; inherited.rows() > 0 && f < before.size(); ++f) {
-      model.fields[f].size = std::max(model.fields[f].size, before[f].size);
-    }
+void PlainSolver::add_layers(Model& model) {
+  if (!model.landmarks.empty() && model.landmarks.back().kind == geometry::Landmark::Kind::layer)
+    return;
+  const std::vector<geometry::Landmark> layers = problem::find_layers(physics_, model);
+  if (layers.empty()) return;
+  model.landmarks.insert(model.landmarks.end(), layers.begin(), layers.end());
+  model = problem::widened(physics_, session_.options, model, model.level, session_.next_seed());
+}
 
-    const double previous = state.own_error;
-    state = linearize(physics, sampling_, inherited, may_have_modes_, piece);
-    if (state.own_error <= goal || session_.interrupted || std::isinf(outcome.loss)) break;
-    const double gain = previous / state.own_error;
-    const bool stalled =
-        outcome.stop_reason != optimize::stop::target && gain < 1.3 && outcome.loss * 2 > last_loss;
-    last_loss = outcome.loss;
-    // Where a shorter window is to be had, a slow descent is not worth the wait.
-    const bool slow =
-        can_split && outcome.stop_reason != optimize::stop::target &&
-        (round == 0 ? state.own_error > 3e-2 : state.own_error > goal * std::pow(gain, 8));
-    if (stalled || slow) break;
-    target_loss = outcome.loss * std::pow(0.5 * goal / state.own_error, 2);
-    model.smoothing =
-        std::min(model.smoothing, smoothing_for(std::max(goal, 0.01 * state.own_error)));
+optimize::Outcome PlainSolver::descend(const Problem& physics, const Matrix& inherited, double goal,
+                                       Piece& piece) {
+  Model& model = piece.model;
+  if (trained_ && !handover_) add_layers(model);
+  problem::Sampling sampling = problem::choose_sampling(physics, model, session_.options);
+  sampling.seed = session_.next_seed();
+  sampling.follow_residual = trained_;
+  std::vector<problem::LossTerm> terms = problem::scaled_terms(physics, model, sampling);
+  if (anchor_) terms.push_back(*anchor_);
+  problem::Loss loss(model, physics.domain, std::move(terms),
+                     session_.kernels(Optimizer::gauss_newton));
+  const int iterations = physics.domain.dimension() == 1 ? 20 : 12;
+  const optimize::Outcome outcome = session_.gauss_newton(
+      loss, model, {iterations, model.weight_count(), target_loss_, 0.02}, piece.damping);
+  trained_ = true;
+
+  const std::vector<problem::FieldSlot> before = model.fields;
+  problem::rescale_fields(physics.domain, model);
+  for (std::size_t f = 0; inherited.rows() > 0 && f < before.size(); ++f) {
+    model.fields[f].size = std::max(model.fields[f].size, before[f].size);
   }
-  const bool none_found = piece.directions.cols() == 1 + static_cast<Index>(model.unknowns.size());
-  if (none_found && state.own_error < session_.options.tolerance) may_have_modes_ = false;
-  return state;
+  state_ = linearize(physics, sampling, inherited, may_have_modes_, piece);
+  if (may_have_modes_ && mode_count() == 0 && state_.own_error < 10 * session_.options.tolerance) {
+    may_have_modes_ = false;
+  }
+  if (state_.own_error > goal) {
+    target_loss_ = outcome.loss * std::pow(0.5 * goal / state_.own_error, 2);
+    model.smoothing =
+        std::min(model.smoothing, smoothing_for(std::max(goal, 0.01 * state_.own_error)));
+  }
+  return outcome;
+}
+
+void PlainSolver::settle(const Problem& physics, const Matrix& inherited, double goal,
+                         bool can_split, Piece& piece) {
+  const int most_rounds = 12;
+  target_loss_ = goal * goal;
+  double last_loss = HUGE_VAL;
+  double last_error = HUGE_VAL;
+  for (int round = 0; round < most_rounds; ++round) {
+    const optimize::Outcome outcome = descend(physics, inherited, goal, piece);
+    const double error = state_.own_error;
+    if (error <= goal || session_.interrupted || std::isinf(outcome.loss)) return;
+    const double gain = last_error / error;
+    const bool stalled = gain < 1.3 && 2 * outcome.loss > last_loss;
+    // Where a shorter window is to be had, a slow descent is not worth the wait.
+    const bool slow = can_split && error > (round == 0 ? 3e-2 : goal * std::pow(gain, 8));
+    if ((stalled || slow) && outcome.stop_reason != optimize::stop::target) return;
+    last_loss = outcome.loss;
+    last_error = error;
+  }
+}
+
+void PlainSolver::advance_in_space(double goal) {
+  // In multiply-adds: how long to polish what is already good enough, and to go on at all.
+  const double polish = 1.3e12;
+  const double patience = 1e13;
+  constexpr int highest_level = 3;
+  Piece& piece = pieces_.front();
+  target_loss_ = 0;
+  descend(physics_, {}, goal, piece);
+  const double error = state_.error;
+  errors_.push_back(std::min(error, errors_.empty() ? error : errors_.back()));
+  const bool good = error < session_.options.tolerance;
+  const auto gain_over = [&](std::size_t rounds) {
+    return errors_.size() > rounds ? errors_[errors_.size() - 1 - rounds] / errors_.back()
+                                   : HUGE_VAL;
+  };
+  const bool stalled = gain_over(good ? 2 : 3) < 1.6;
+  // Wider networks are for getting good enough and, where the fields are the answer, for digits.
+  const bool wants_more =
+      !good || (!problem::has_readings(physics_) && goal < 1e-6 && error > 5 * goal);
+  at_limit_ = session_.work > (good ? polish : patience) || (good && mode_count() > 0) ||
+              (stalled && (!wants_more || piece.model.level >= highest_level));
+  if (at_limit_ || !stalled || error <= goal) return;
+  Model wider = problem::widened(physics_, session_.options, piece.model, piece.model.level + 1,
+                                 session_.next_seed());
+  const auto size = static_cast<Index>(wider.parameters.size());
+  at_limit_ = size == static_cast<Index>(piece.model.parameters.size()) ||
+              !session_.too_large(size, size).empty();
+  if (at_limit_) return;
+  errors_.clear();
+  piece.model = std::move(wider);
+  descend(physics_, {}, goal, piece);
 }
 
 Problem PlainSolver::window(double from, double to, const Matrix& inherited) const {
-  Problem part = physics_;
+  Problem part =
+      inherited.rows() == 0 ? physics_ : problem::without(physics_, Term::Role::condition);
   part.domain.ranges[0].lower = from;
   part.domain.ranges[0].upper = to;
-  if (inherited.rows() == 0) return part;
-  const auto is_condition = [](const Term& term) { return term.role == Term::Role::condition; };
-  part.terms.erase(std::remove_if(part.terms.begin(), part.terms.end(), is_condition),
-                   part.terms.end());
+  if (inherited.rows() == 0 || !handover_) return part;
   const Vector values = inherited.col(column::value);
   part.condition("the start of a window", at(Coordinate{0}, from), *handover_,
                  {values.begin(), values.end()});
   return part;
 }
 
+Piece PlainSolver::fresh_piece(const Problem& window, const Model& origin) {
+  Model model = initial_model(window, session_.options, origin.unknown_values(), origin.level,
+                              session_.next_seed());
+  model.unknowns = origin.unknowns;
+  model.set_unknowns(origin.unknown_values());
+  if (!pieces_.empty()) model.smoothing = pieces_.back().model.smoothing;
+  return {std::move(model), window.domain.ranges[0].upper};
+}
+
 void PlainSolver::march(double goal) {
   constexpr std::size_t most_windows = 500;
+  constexpr int easy_iterations = 60;
   const Range& range = physics_.domain.ranges[0];
-  const double shortest = range.length() / 4096;
   const Model origin = pieces_.front().model;
-  std::vector<Piece> earlier = std::move(pieces_);
-  pieces_.clear();
+  std::vector<Piece> earlier;
+  earlier.swap(pieces_);
   Matrix inherited;
   double length = range.length();
   double worst = 0;
   double before_halving = HUGE_VAL;
-  bool lost = false;
   for (double from = range.lower; from < range.upper;) {
     const bool reuse = pieces_.size() < earlier.size();
-    const bool last = lost || session_.interrupted || pieces_.size() + 1 == most_windows ||
-                      from + 1.25 * length > range.upper;
-    const double to = reuse ? earlier[pieces_.size()].until : last ? range.upper : from + length;
+    const bool give_up = !(worst < 1) || session_.interrupted || pieces_.size() + 1 == most_windows;
+    double to = give_up || from + 1.25 * length > range.upper ? range.upper : from + length;
+    if (reuse) to = earlier[pieces_.size()].until;
     const Problem part = window(from, to, inherited);
-    Piece piece = reuse ? earlier[pieces_.size()]
-                        : Piece{initial_model(part, session_.options, origin.unknown_values(),
-                                              level_, session_.next_seed()),
-                                to};
-    if (!reuse) {
-      piece.model.unknowns = origin.unknowns;
-      piece.model.set_unknowns(origin.unknown_values());
-    }
+    Piece piece = reuse ? earlier[pieces_.size()] : fresh_piece(part, origin);
     for (std::size_t f = 0; !pieces_.empty() && f < origin.fields.size(); ++f) {
       piece.model.fields[f].size = pieces_.back().model.fields[f].size;
     }
-    if (!reuse && !pieces_.empty()) piece.model.smoothing = pieces_.back().model.smoothing;
-    const bool can_split =
-        to - from > shortest && !lost && !session_.interrupted && pieces_.size() + 1 < most_windows;
-    const int iterations_before = session_.stages.empty() ? 0 : session_.stages.back().iterations;
-    // A short window weighs little in the whole.
-    const double own_goal = goal * std::max(1.0, range.length() / 64 / (to - from));
-    state_ = settle(part, inherited, own_goal, can_split, piece);
     length = to - from;
+    const bool can_split = !give_up && length > 1e-7 * range.length();
+    // A short window weighs little in the whole.
+    const double own_goal = goal * std::clamp(range.length() / 64 / length, 1.0, 30.0);
+    const int iterations_before = session_.iterations();
+    settle(part, inherited, own_goal, can_split, piece);
+
     // Halving has stopped paying: the limit is rounding or a kink, and not the window's length.
-    const bool at_floor = state_.own_error > before_halving / 3 &&
-                          state_.own_error < 1e-2 * session_.options.tolerance;
-    if (at_floor) goal = std::max(goal, state_.own_error);
-    before_halving = HUGE_VAL;
-    if (state_.own_error > 3 * own_goal && can_split) {
-      before_halving = state_.own_error;
+    const double error = state_.own_error;
+    const bool at_floor = error > before_halving / 3 && error < 1e-2 * session_.options.tolerance;
+    if (at_floor) goal = std::max(goal, error);
+    if (error > 3 * own_goal && can_split && !at_floor) {
+      before_halving = error;
       earlier.clear();
       length /= 2;
       continue;
     }
-    if (session_.stages.back().iterations - iterations_before < 60) length *= 1.5;
+    before_halving = HUGE_VAL;
+    if (session_.iterations() - iterations_before < easy_iterations) length *= 1.5;
     worst = std::max(worst, state_.error);
-    lost = !(worst < 1);
-    inherited = respond({piece}, part.domain, *handover_, {to});
+    if (handover_) inherited = respond({piece}, part.domain, *handover_, {to});
     pieces_.push_back(std::move(piece));
     from = to;
   }

@@ -13,35 +13,46 @@ namespace jetpinn::solver {
 /// through an initial-value problem in windows, which it halves until each is accurate enough.
 class PlainSolver {
  public:
-  /// `physics` has no readings. `first` spans the whole domain, trained or not.
-  PlainSolver(Session& session, const Problem& physics, int level, problem::Model first);
+  /// `physics` has no readings. `first` spans the whole domain.
+  PlainSolver(Session& session, const Problem& physics, problem::Model first, bool trained);
 
-  /// Works until the fields' relative error is below `goal`, or stops falling.
-  void solve(double goal);
-  /// Moves the unknowns' parameters and the free modes; `solve` then lets the fields follow.
+  /// Works towards a relative error of `goal` in the fields. In more than one dimension it stops
+  /// after a few iterations, so that the caller can move the unknowns in between.
+  void advance(double goal);
+  /// Moves the unknowns' parameters and the free modes; `advance` then lets the fields follow.
   void move(const Vector& step);
 
   [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
-  [[nodiscard]] double error() const { return state_.error; }
-  [[nodiscard]] const Matrix& constraints() const { return state_.constraints; }
+  [[nodiscard]] const Linearization& state() const { return state_; }
+  /// More work would not lower the error, or is not worth its time.
+  [[nodiscard]] bool at_limit() const { return at_limit_; }
+  [[nodiscard]] Index mode_count() const;
 
  private:
-  Linearization settle(const Problem& physics, const Matrix& inherited, double goal, bool can_split,
-                       Piece& piece);
+  optimize::Outcome descend(const Problem& physics, const Matrix& inherited, double goal,
+                            Piece& piece);
+  void settle(const Problem& physics, const Matrix& inherited, double goal, bool can_split,
+              Piece& piece);
+  void advance_in_space(double goal);
   void march(double goal);
+  void add_layers(problem::Model& model);
   [[nodiscard]] Problem window(double from, double to, const Matrix& inherited) const;
+  [[nodiscard]] Piece fresh_piece(const Problem& window, const problem::Model& origin);
 
   Session& session_;
   const Problem& physics_;
-  int level_;
-  problem::Sampling sampling_;
+  bool trained_;
   /// The values and derivatives that one window hands to the next; none unless it can march.
   std::optional<Formula> handover_;
   std::vector<Piece> pieces_;
   /// Holds the free modes where the readings want them.
   std::optional<problem::LossTerm> anchor_;
-  bool may_have_modes_ = true;
   Linearization state_;
+  double target_loss_ = 0;
+  bool may_have_modes_;
+  bool at_limit_ = false;
+  /// In more than one dimension: the errors since the networks last grew.
+  std::vector<double> errors_;
 };
 
 }  // namespace jetpinn::solver

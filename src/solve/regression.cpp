@@ -12,8 +12,6 @@
 namespace jetpinn::solver {
 namespace {
 
-/// A change that moves the fields by 1 and the readings by less than this is not seen.
-constexpr double faintest_signal = 1e-4;
 /// Relative to the readings' size, misfits below this are the solver's and not the data's.
 constexpr double least_noise = 1e-9;
 
@@ -63,20 +61,6 @@ std::vector<Series> series_of(const Problem& problem, const std::vector<Piece>& 
     }
   }
   return all;
-}
-
-Vector reach_of(const Problem& problem, const std::vector<Piece>& pieces) {
-  // An unknown that hardly moves the fields is measured against its own relative change.
-  constexpr double least_reach = 1e-2;
-  const problem::Model& model = pieces.back().model;
-  const Matrix response = probe_response(problem, pieces);
-  Vector reach = response.rightCols(response.cols() - column::first_sensitivity).colwise().norm();
-  for (Index k = 0; k < static_cast<Index>(model.unknowns.size()); ++k) {
-    const double units =
-        model.unknowns[k].is_free() ? std::abs(model.parameters[model.weight_count() + k]) : 1;
-    reach[k] = std::max(reach[k], least_reach / std::max(units, 1.0));
-  }
-  return reach;
 }
 
 /// Splits the directions into those that the readings see, which it returns, and `result.blind`.
@@ -165,10 +149,6 @@ bool estimate_noise(std::vector<Series>& all, const Regression& result) {
 void judge_noise(const Problem& problem, const std::vector<Series>& all, Regression& result) {
   const Pool stated = pool_of(all, -1, result);
   result.deviance = stated.squares_now;
-  if (stated.freedom > least_freedom && std::isfinite(stated.squares)) {
-    const boost::math::chi_squared distribution(stated.freedom);
-    result.p_value = cdf(complement(distribution, stated.squares));
-  }
   double freedom = 0;
   auto series = all.begin();
   for (const Term& term : problem.terms) {
@@ -184,14 +164,36 @@ void judge_noise(const Problem& problem, const std::vector<Series>& all, Regress
     NoiseReport& report = result.noise.emplace_back(NoiseReport{term.name, {}, series->pool < 0});
     for (int k = 0; k < term.formula.outputs(); ++k) report.levels.push_back((series++)->noise);
   }
-  result.quantile =
-      quantile(boost::math::students_t(freedom > least_freedom ? freedom : 1e9), 0.975);
+  result.set_statistics(stated.squares, stated.freedom, freedom);
 }
 
 }  // namespace
 
+Vector reach_of(const Problem& problem, const std::vector<Piece>& pieces) {
+  // An unknown that hardly moves the fields is measured against its own relative change.
+  constexpr double least_reach = 1e-2;
+  const problem::Model& model = pieces.back().model;
+  const Matrix response = probe_response(problem, pieces);
+  Vector reach = response.rightCols(response.cols() - column::first_sensitivity).colwise().norm();
+  for (Index k = 0; k < static_cast<Index>(model.unknowns.size()); ++k) {
+    const double units =
+        model.unknowns[k].is_free() ? std::abs(model.parameters[model.weight_count() + k]) : 1;
+    reach[k] = std::max(reach[k], least_reach / std::max(units, 1.0));
+  }
+  return reach;
+}
+
+void Regression::set_statistics(double chi_squared, double stated_freedom,
+                                double estimated_freedom) {
+  if (stated_freedom > least_freedom && std::isfinite(chi_squared)) {
+    p_value = cdf(complement(boost::math::chi_squared(stated_freedom), chi_squared));
+  }
+  const boost::math::students_t spread(estimated_freedom > least_freedom ? estimated_freedom : 1e9);
+  quantile = boost::math::quantile(spread, 0.975);
+}
+
 Vector Regression::step_within(double limit) const {
-  if (step.lpNorm<Eigen::Infinity>() <= limit) return step;
+  if (step.size() == 0 || step.lpNorm<Eigen::Infinity>() <= limit) return step;
   const auto [variances, axes] = optimize::spectrum(noise_covariance);
   Vector damped = step;
   for (double damping = 0.1 / variances[0];

@@ -38,11 +38,19 @@ struct Regression {
   /// Twice the negative log-likelihood, up to a constant: differences are χ².
   double deviance = 0;
 
+  /// Sets `p_value` from the readings with stated noise, and `quantile` from the others' freedom.
+  void set_statistics(double chi_squared, double stated_freedom, double estimated_freedom);
   /// The step, damped until no component is longer than `limit`.
   [[nodiscard]] Vector step_within(double limit) const;
   /// Whether the readings fix the quantity with this gradient.
   [[nodiscard]] bool determines(const Vector& gradient) const;
 };
+
+/// A change that moves the fields by 1 and the readings by less than this is not seen.
+inline constexpr double faintest_signal = 1e-4;
+
+/// `Regression::reach` for these pieces' directions.
+Vector reach_of(const Problem& problem, const std::vector<Piece>& pieces);
 
 /// `error` is the fields' estimated relative error.
 Regression regress(const Problem& problem, const std::vector<Piece>& pieces,

@@ -8,6 +8,7 @@
 #include "optimize/adam.hpp"
 #include "optimize/lbfgs.hpp"
 #include "optimize/normal_equations.hpp"
+#include "solve/solution_state.hpp"
 
 namespace jetpinn::solver {
 namespace {
@@ -55,10 +56,10 @@ optimize::Outcome Session::lbfgs(problem::Loss& loss, problem::Model& model, int
 optimize::Outcome Session::gauss_newton(problem::Loss& loss, problem::Model& model,
                                         const optimize::MarquardtSettings& settings,
                                         double& damping) {
-  return record(Optimizer::gauss_newton,
-                optimize::levenberg_marquardt(loss, settings, model.parameters.data(), damping,
-                                              monitor(Optimizer::gauss_newton, model)),
-                loss, model);
+  const optimize::Outcome outcome = optimize::levenberg_marquardt(
+      loss, settings, model.parameters.data(), damping, monitor(Optimizer::gauss_newton, model));
+  work += outcome.iterations * static_cast<double>(loss.rows()) * std::pow(settings.columns, 2);
+  return record(Optimizer::gauss_newton, outcome, loss, model);
 }
 
 std::string Session::too_large(optimize::Index rows, optimize::Index columns) const {
@@ -71,7 +72,7 @@ std::string Session::too_large(optimize::Index rows, optimize::Index columns) co
 optimize::Monitor Session::monitor(Optimizer optimizer, const problem::Model& model) {
   constexpr std::size_t longest_history = 1024;
   return [this, optimizer, &model](int /*iteration*/, double loss, const double* x) {
-    const Progress progress{optimizer, ++iterations_, loss, model.unknown_values(x)};
+    Progress progress{optimizer, ++iterations_, loss, model.unknown_values(x)};
     // Gauss-Newton's few iterations do most of the work, so they are not thinned with the others.
     const bool kept = iterations_ % history_stride_ == 0 || optimizer == Optimizer::gauss_newton;
     if (kept) history.push_back(progress);
@@ -80,6 +81,12 @@ optimize::Monitor Session::monitor(Optimizer optimizer, const problem::Model& mo
       history.resize(longest_history / 2);
       history_stride_ = std::min(2 * history_stride_, 1 << 20);
     }
+    const auto snapshot = [&] {
+      Piece piece{model};
+      std::copy_n(x, model.parameters.size(), piece.model.parameters.begin());
+      return make_solution(problem_, {piece}, std::nullopt);
+    };
+    progress.snapshot = std::cref(snapshot);
     interrupted = interrupted || (options.progress && !options.progress(progress));
     return !interrupted;
   };

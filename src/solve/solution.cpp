@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jetpinn/error.hpp"
+#include "problem/structure.hpp"
 #include "solve/solution_state.hpp"
 
 namespace jetpinn {
@@ -16,15 +17,8 @@ namespace column = solver::column;
 Matrix checked_response(const Problem& declarations, const std::vector<solver::Piece>& pieces,
                         const Formula& formula, const Points& points) {
   if (points.size() == 0) return Matrix(0, 1 + pieces.front().directions.cols());
-  Problem request = declarations;
-  request.condition("the formula to evaluate", at(points), formula);
-  request.validate();
-  return solver::respond(pieces, request.domain, formula, points);
-}
-
-const solver::Fit& fit_of(const Solution::State& state) {
-  if (!state.fit) throw InputError("this solution has no error bars or sensitivities");
-  return *state.fit;
+  declarations.validate("the formula to evaluate", formula, points);
+  return solver::respond(pieces, declarations.domain, formula, points);
 }
 
 }  // namespace
@@ -34,13 +28,19 @@ const Solution::State& Solution::state() const {
   return *state_;
 }
 
+const Problem& Solution::declarations() const {
+  return state().problem;
+}
+
 std::vector<double> Solution::evaluate(const Formula& formula, const Points& points) const {
   const Matrix values = checked_response(state().problem, state().pieces, formula, points);
   return {values.data(), values.data() + values.rows()};
 }
 
-std::vector<double> Solution::std_error(const Formula& formula, const Points& points) const {
-  const solver::Fit& fit = fit_of(state());
+Spread Solution::spread(const Formula& formula, const Points& points) const {
+  const std::optional<solver::Fit>& checked = state().fit;
+  if (!checked) throw InputError("this solution has no error bars or sensitivities");
+  const solver::Fit& fit = *checked;
   const Matrix response = checked_response(state().problem, fit.pieces, formula, points);
   const solver::Regression& regression = fit.regression;
   const Matrix gradients = response.rightCols(regression.reach.size());
@@ -51,7 +51,7 @@ std::vector<double> Solution::std_error(const Formula& formula, const Points& po
           .rowwise()
           .norm();
   std::vector<double> errors(response.rows());
-  for (Index k = 0; k < formula.outputs(); ++k) {
+  for (Index k = 0; k < formula.outputs() && !errors.empty(); ++k) {
     const auto rows = Eigen::seq(k, Eigen::last, formula.outputs());
     const double size = response.col(column::value)(rows).lpNorm<Eigen::Infinity>();
     for (Index row = k; row < response.rows(); row += formula.outputs()) {
@@ -61,32 +61,20 @@ std::vector<double> Solution::std_error(const Formula& formula, const Points& po
                           : HUGE_VAL;
     }
   }
-  return errors;
-}
-
-std::vector<double> Solution::band(const Formula& formula, const Points& points) const {
-  std::vector<double> widths = std_error(formula, points);
-  for (double& width : widths) width *= fit_of(state()).regression.quantile;
-  return widths;
-}
-
-std::vector<double> Solution::sensitivity(const Formula& formula, Unknown unknown,
-                                          const Points& points) const {
-  const solver::Fit& fit = fit_of(state());
-  const double slope = fit.pieces.front().model.unknown_slopes().at(unknown.index);
-  const Vector slopes = checked_response(state().problem, fit.pieces, formula, points)
-                            .col(column::first_sensitivity + unknown.index) /
-                        slope;
-  return {slopes.begin(), slopes.end()};
+  Spread result{errors, errors, {}};
+  for (double& width : result.band) width *= regression.quantile;
+  for (const double slope : fit.pieces.front().model.unknown_slopes()) {
+    const Vector slopes = gradients.col(static_cast<Index>(result.sensitivities.size())) / slope;
+    result.sensitivities.emplace_back(slopes.begin(), slopes.end());
+  }
+  return result;
 }
 
 Solution solver::make_solution(const Problem& problem, std::vector<Piece> pieces,
                                std::optional<Fit> fit) {
   for (Piece& piece : pieces) piece.directions.resize(0, 0);
   return Solution(std::make_shared<const Solution::State>(
-      Solution::State{{problem.domain, problem.fields, problem.unknowns, {}, {}},
-                      std::move(pieces),
-                      std::move(fit)}));
+      Solution::State{problem::declarations(problem), std::move(pieces), std::move(fit)}));
 }
 
 }  // namespace jetpinn

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "jetpinn/solution.hpp"
-#include "solve/search.hpp"
+#include "solve/fit.hpp"
 
 namespace jetpinn {
 

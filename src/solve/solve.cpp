@@ -1,5 +1,6 @@
 #include "jetpinn/solve.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -8,9 +9,11 @@
 #include "jetpinn/error.hpp"
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
+#include "problem/structure.hpp"
 #include "solve/advice.hpp"
 #include "solve/estimates.hpp"
 #include "solve/linearize.hpp"
+#include "solve/search.hpp"
 #include "solve/solution_state.hpp"
 #include "solve/training.hpp"
 #include "solve/verdict.hpp"
@@ -23,17 +26,36 @@ std::vector<Stage> default_stages() {
   return {{Optimizer::adam}, {Optimizer::lbfgs}, {Optimizer::gauss_newton}};
 }
 
-void validate(const Options& options) {
-  const auto require = [](bool holds, const char* message) {
-    if (!holds) throw InputError(message);
+/// The model to go on from, once it is known to belong to this problem.
+problem::Model resumed_model(const Solution& solution, const Problem& problem) {
+  const Problem& saved = solution.declarations();
+  const auto same_range = [](const Range& a, const Range& b) {
+    return a.name == b.name && a.lower == b.lower && a.upper == b.upper && a.periodic == b.periodic;
   };
-  for (const Stage& stage : options.stages) {
-    require(stage.iterations >= 0, "a stage's count of iterations cannot be negative");
+  const auto same_unknown = [](const UnknownDeclaration& a, const UnknownDeclaration& b) {
+    return a.name == b.name && a.bounds.lower == b.bounds.lower && a.bounds.upper == b.bounds.upper;
+  };
+  const auto same = [](const auto& a, const auto& b, auto equal) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), equal);
+  };
+  if (!same(saved.domain.ranges, problem.domain.ranges, same_range) ||
+      !same(saved.unknowns, problem.unknowns, same_unknown) ||
+      names_of(saved.fields) != names_of(problem.fields)) {
+    throw InputError(
+        "the model to resume from has other coordinates, fields or unknowns than this problem");
   }
-  require(options.adam.rate > 0 && options.adam.unknown_rate >= 0, "Adam's rate must be positive");
-  require(options.lbfgs.history > 0, "L-BFGS's history must be positive");
-  require(options.tolerance > 0, "the tolerance must be positive");
-  require(options.starts >= 0, "the number of starts cannot be negative");
+  return solution.state().pieces.front().model;
+}
+
+/// What is left of the stages after this many iterations.
+std::vector<Stage> remaining(std::vector<Stage> stages, int done) {
+  while (stages.size() > 1 && stages.front().iterations > 0 && stages.front().iterations <= done) {
+    done -= stages.front().iterations;
+    stages.erase(stages.begin());
+  }
+  if (stages.front().iterations > 0)
+    stages.front().iterations = std::max(stages.front().iterations - done, 1);
+  return stages;
 }
 
 /// What the stages reached, and the checked fits that it is judged by.
@@ -49,7 +71,7 @@ Result train_then_check(Session& session, const Problem& problem, const std::vec
                         problem::Model model) {
   constexpr double farthest = 0.8;
   const Options& options = session.options;
-  train(session, problem, stages, problem::choose_sampling(problem, model, options, 0), model);
+  train(session, problem, stages, problem::choose_sampling(problem, model, options), model);
   const std::vector<double> values = model.unknown_values();
 
   Problem plain = problem;
@@ -62,17 +84,18 @@ Result train_then_check(Session& session, const Problem& problem, const std::vec
     term.weight = 1;
     term.points = 0;
   }
-  Session check{Options{}};
+  Session check(problem, {});
   check.options.seed = options.seed;
   check.options.tolerance = options.tolerance;
   check.options.starts = options.starts;
   check.interrupted = session.interrupted;
-  if (options.progress && !session.history.empty()) {
-    check.options.progress = [&](const Progress&) {
-      return options.progress(session.history.back());
-    };
-  }
-  Result result{{{std::move(model)}}, search(check, plain, default_stages()), 0, ""};
+  // The check is no stage, so progress goes on showing the trained model.
+  Progress last = session.history.empty() ? Progress{} : session.history.back();
+  last.iteration = session.iterations();
+  last.snapshot = [&] { return make_solution(problem, {{model}}, std::nullopt); };
+  if (options.progress)
+    check.options.progress = [&](const Progress&) { return options.progress(last); };
+  Result result{{{model}}, search(check, plain, default_stages()), 0, ""};
   session.interrupted = check.interrupted;
 
   const Fit& fit = result.fits.front();
@@ -80,8 +103,8 @@ Result train_then_check(Session& session, const Problem& problem, const std::vec
   const Vector gap = probe_response(probe, problem.domain, result.pieces).col(column::value) -
                      probe_response(probe, problem.domain, fit.pieces).col(column::value);
   result.accuracy = std::hypot(gap.norm(), fit.error);
-  const double distance = fit.distance_to(values);
-  const bool has_unknowns = !values.empty() && has_readings(problem);
+  const double distance = values.empty() ? 0 : fit.distances_to(values).maxCoeff();
+  const bool has_unknowns = !values.empty() && problem::has_readings(problem);
   if (has_unknowns && !(distance <= farthest)) {
     result.shortfall = fmt::format(
         "The stages ended {:.3g} standard errors from the best fit. The default stages reach it.",
@@ -106,7 +129,11 @@ Result run(Session& session, const Problem& problem) {
     std::vector<Fit> fits = search(session, problem, stages);
     return {fits.front().pieces, fits, fits.front().error, ""};
   }
-  if (options.scale && has_readings(problem)) {
+  if (session.resumed && options.resume->state().pieces.size() == 1) {
+    return train_then_check(session, problem, remaining(stages, options.resumed_iterations),
+                            *session.resumed);
+  }
+  if (options.scale && problem::has_readings(problem)) {
     model = initial_model(problem, options, problem::balanced_unknowns(problem, model), 0,
                           options.seed);
   }
@@ -119,15 +146,17 @@ Result run(Session& session, const Problem& problem) {
 Summary solve(const Problem& problem, const Options& options) {
   const auto began = std::chrono::steady_clock::now();
   problem.validate();
-  solver::validate(options);
-  solver::Session session(options);
+  options.validate();
+  solver::Session session(problem, options);
+  if (options.resume) session.resumed = solver::resumed_model(*options.resume, problem);
   solver::Result result = solver::run(session, problem);
   const solver::Fit& fit = result.fits.front();
 
   Summary summary;
   summary.accuracy = result.accuracy;
   solver::report_estimates(problem, fit, result.pieces.front().model.unknown_values(), summary);
-  solver::give_verdict(problem, fit, result.shortfall, options.tolerance, summary);
+  solver::give_verdict(problem, fit, result.shortfall, summary);
+  solver::take_notes(problem, summary);
   if (session.interrupted) {
     summary.verdict = Verdict::not_converged;
     summary.reason = "The run was interrupted.";
@@ -137,7 +166,9 @@ Summary solve(const Problem& problem, const Options& options) {
   }
   summary.noise = fit.regression.noise;
   summary.p_value = fit.regression.p_value;
-  if (fit.converged) summary.advice = solver::advise(problem, fit);
+  if (fit.converged()) summary.advice = solver::advise(problem, fit);
+  summary.iterations = session.iterations();
+  summary.interrupted = session.interrupted;
   summary.stages = std::move(session.stages);
   summary.history = std::move(session.history);
   summary.solution = solver::make_solution(problem, std::move(result.pieces), fit);

@@ -4,6 +4,7 @@
 
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn::solver {
 namespace {
@@ -71,9 +72,14 @@ class Trainer {
           static_cast<int>(total * (rung + 1LL) / rungs - 1LL * total * rung / rungs);
       if (iterations == 0) continue;
       if (session_.options.scale && rung > 0) problem::rescale_fields(problem_.domain, model_);
+      Sampling sampling = sampling_;
+      if (rung > 0 && problem_.domain.dimension() > 1) {
+        sampling.seed = session_.next_seed();
+        sampling.follow_residual = true;
+      }
       std::vector<problem::LossTerm> terms =
-          training_terms(problem_, model_, session_.options, sampling_, weights[rung]);
-      if (weights[rung] < 2 && has_readings(problem_) && session_.options.scale &&
+          training_terms(problem_, model_, session_.options, sampling, weights[rung]);
+      if (weights[rung] < 2 && problem::has_readings(problem_) && session_.options.scale &&
           !model_.unknowns.empty()) {
         terms.push_back(pull_to_start(model_, problem_.domain, 0.03 * std::sqrt(weights[rung])));
       }
@@ -93,7 +99,8 @@ class Trainer {
   [[nodiscard]] int budget(Optimizer optimizer, bool brief) const {
     if (optimizer == Optimizer::adam) return brief ? 30 : 2000;
     if (optimizer == Optimizer::lbfgs) return brief ? 10 : 10000;
-    return has_readings(problem_) ? 90 : 200;
+    if (problem_.domain.dimension() > 1) return 32;
+    return problem::has_readings(problem_) ? 90 : 200;
   }
 
   void leave_to_lbfgs(Loss& loss, const std::string& refusal, const std::vector<double>& weights) {
@@ -126,16 +133,12 @@ class Trainer {
 
 std::vector<double> physics_weights(const Problem& problem, const Options& options) {
   if (!options.scale) return {1};
-  if (!has_readings(problem)) return {1, 1};
+  if (!problem::has_readings(problem)) return {1, 1};
+  if (problem.domain.dimension() > 1) return {0.1, 0.1, 0.3, 1.0};
   return {0.1, 1.0, 10.0};
 }
 
 }  // namespace
-
-bool has_readings(const Problem& problem) {
-  return std::any_of(problem.terms.begin(), problem.terms.end(),
-                     [](const Term& term) { return term.role == Term::Role::observation; });
-}
 
 Model initial_model(const Problem& problem, const Options& options,
                     const std::vector<double>& start, int level, std::uint64_t seed) {
@@ -147,7 +150,7 @@ Model initial_model(const Problem& problem, const Options& options,
 std::vector<problem::LossTerm> training_terms(const Problem& problem, const Model& model,
                                               const Options& options, const Sampling& sampling,
                                               double physics_weight) {
-  if (options.scale) return problem::scaled_terms(problem, model, sampling, physics_weight);
+  if (options.scale) return problem::scaled_terms(problem, model, sampling, {physics_weight});
   Sampling whole = sampling;
   whole.most_readings = 0;
   std::vector<problem::LossTerm> terms;

@@ -27,6 +27,4 @@ void train(Session& session, const Problem& problem, const std::vector<Stage>& s
 void warm_up(Session& session, const Problem& problem, const std::vector<Stage>& stages,
              const problem::Sampling& sampling, problem::Model& model);
 
-bool has_readings(const Problem& problem);
-
 }  // namespace jetpinn::solver

@@ -4,6 +4,7 @@
 
 #include "jetpinn/error.hpp"
 #include "problem/architecture.hpp"
+#include "problem/structure.hpp"
 #include "solve/solution_state.hpp"
 #include "solve/training.hpp"
 
@@ -15,12 +16,12 @@ struct TrainingLoss::State {
   problem::Loss loss;
 
   State(const Problem& statement, const Options& options)
-      : problem{statement.domain, statement.fields, statement.unknowns, {}, {}},
+      : problem(problem::declarations(statement)),
         model(
             solver::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
         loss(model, problem.domain,
              solver::training_terms(statement, model, options,
-                                    problem::choose_sampling(statement, model, options, 0), 1),
+                                    problem::choose_sampling(statement, model, options), 1),
              {options.precision == Precision::float32, options.gradient}) {}
 
   void check(const std::vector<double>& parameters) const {
@@ -32,6 +33,7 @@ struct TrainingLoss::State {
 
 TrainingLoss::TrainingLoss(const Problem& problem, const Options& options) {
   problem.validate();
+  options.validate();
   state_ = std::make_unique<State>(problem, options);
 }
 

@@ -6,8 +6,7 @@
 #include <fmt/format.h>
 
 #include "jetpinn/error.hpp"
-#include "solve/linearize.hpp"
-#include "solve/training.hpp"
+#include "problem/structure.hpp"
 
 namespace jetpinn {
 
@@ -30,21 +29,6 @@ namespace {
 
 constexpr double least_p_value = 1e-4;
 
-/// The fields that the unseen changes move.
-std::vector<std::string> loose_fields(const Problem& problem, const Fit& fit) {
-  const Regression& regression = fit.regression;
-  const Matrix moves = probe_response(problem, fit.pieces).rightCols(regression.reach.size()) *
-                       regression.reach.cwiseInverse().asDiagonal() * regression.blind;
-  const auto count = static_cast<Index>(problem.fields.size());
-  std::vector<std::string> names;
-  for (Index f = 0; f < count; ++f) {
-    if (moves(Eigen::seq(f, Eigen::last, count), Eigen::all).norm() > 0.03) {
-      names.push_back(problem.fields[f].name);
-    }
-  }
-  return names;
-}
-
 std::string why_not_identifiable(const Problem& problem, const Fit& fit, const Summary& summary) {
   if (!fit.regression.noise_known) {
     return "There are too few readings to estimate their noise. Add readings, or state the noise.";
@@ -54,11 +38,14 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
     if (!unknown.identifiable) loose.push_back(unknown.name);
   }
   if (loose.empty()) {
-    return fmt::format(
-        "The conditions{} leave {} partly free. Add a condition, a prior or readings.",
-        has_readings(problem) ? " and readings" : "", fmt::join(loose_fields(problem, fit), ", "));
+    const bool with_readings = problem::has_readings(problem);
+    return fmt::format("The conditions{} leave {} partly free. {}",
+                       with_readings ? " and readings" : "", fmt::join(fit.loose_fields, ", "),
+                       with_readings && problem::has(problem, Term::Role::smoothness)
+                           ? "The fit and its band rest on a prior."
+                           : "Add a condition, a prior or readings.");
   }
-  if (!has_readings(problem)) {
+  if (!problem::has_readings(problem)) {
     return fmt::format("Without readings, any value of {} solves the problem.",
                        fmt::join(loose, ", "));
   }
@@ -75,17 +62,27 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
 
 }  // namespace
 
+void take_notes(const Problem& problem, Summary& summary) {
+  for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
+    if (!problem::gauge_invariant(problem, f)) continue;
+    summary.notes.push_back(
+        fmt::format("Only derivatives of {} enter the problem, so its level is arbitrary: a gauge "
+                    "on which no unknown depends.",
+                    problem.fields[f].name));
+  }
+  for (const Term& term : problem.terms) {
+    if (term.role != Term::Role::smoothness || !problem::has_readings(problem)) continue;
+    summary.notes.push_back(fmt::format("Smoothness prior: {}.", term.name));
+  }
+}
+
 void give_verdict(const Problem& problem, const Fit& fit, const std::string& shortfall,
-                  double tolerance, Summary& summary) {
+                  Summary& summary) {
   const Regression& regression = fit.regression;
   summary.verdict = Verdict::not_converged;
-  if (!fit.converged && fit.error < tolerance) {
-    summary.reason = "The unknowns were still moving when the steps ran out.";
-  } else if (!fit.converged) {
-    summary.reason =
-        fmt::format("The fields' estimated relative error is {:.2g}, above the tolerance of {:g}.",
-                    fit.error, tolerance);
-  } else if (regression.blind.cols() > 0 || !regression.noise_known) {
+  if (!fit.converged()) {
+    summary.reason = fit.failure;
+  } else if (regression.blind.cols() > 0 || !fit.loose_fields.empty() || !regression.noise_known) {
     summary.verdict = Verdict::not_identifiable;
     summary.reason = why_not_identifiable(problem, fit, summary);
   } else if (!shortfall.empty()) {

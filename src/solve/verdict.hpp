@@ -3,13 +3,16 @@
 #include <string>
 
 #include "jetpinn/summary.hpp"
-#include "solve/search.hpp"
+#include "solve/fit.hpp"
 
 namespace jetpinn::solver {
 
 /// Sets the verdict and its reason, once the estimates are in the summary. `shortfall` says why the
 /// listed stages did not reach `fit`, and is empty if they did.
 void give_verdict(const Problem& problem, const Fit& fit, const std::string& shortfall,
-                  double tolerance, Summary& summary);
+                  Summary& summary);
+
+/// Names gauges and priors.
+void take_notes(const Problem& problem, Summary& summary);
 
 }  // namespace jetpinn::solver

@@ -1,4 +1,4 @@
-#include "io/wording.hpp"
+#include "report/wording.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 namespace jetpinn {
-namespace io {
+namespace report {
 
 std::string rounded(double value, const Estimate& estimate) {
   const double ratio = std::abs(estimate.value) / estimate.std_error.value_or(0);
@@ -20,9 +20,8 @@ std::string describe_interval(const Estimate& estimate) {
          rounded((*estimate.interval)[1], estimate);
 }
 
-std::vector<std::string> remarks(const Outcome& outcome) {
+std::vector<std::string> remarks(const Study& study, const Summary& summary) {
   constexpr double strong = 0.9;
-  const Summary& summary = outcome.summary;
   std::vector<std::string> lines;
   for (const NoiseReport& noise : summary.noise) {
     std::vector<double> levels = noise.levels;
@@ -46,6 +45,7 @@ std::vector<std::string> remarks(const Outcome& outcome) {
     lines.push_back(fmt::format("Another fit is about as good: {}.", fmt::join(parts, ", ")));
   }
   lines.insert(lines.end(), summary.notes.begin(), summary.notes.end());
+  lines.insert(lines.end(), study.notes.begin(), study.notes.end());
   return lines;
 }
 
@@ -60,30 +60,29 @@ std::string describe(const Advice& advice, const Problem& problem) {
   return fmt::format("{}, which would narrow {}", place, fmt::join(parts, ", "));
 }
 
-}  // namespace io
+}  // namespace report
 
-std::string to_text(const Outcome& outcome) {
-  const Summary& summary = outcome.summary;
+std::string to_text(const Study& study, const Summary& summary) {
   std::string text =
-      fmt::format("{}: {}\n{}\n", outcome.title, name(summary.verdict), summary.reason);
+      fmt::format("{}: {}\n{}\n", study.title, name(summary.verdict), summary.reason);
   if (!summary.unknowns.empty()) text += "\n";
   for (const auto* list : {&summary.unknowns, &summary.combinations, &summary.derived}) {
     for (const Estimate& estimate : *list) {
-      text += fmt::format("  {} = {}", estimate.name, io::rounded(estimate.value, estimate));
+      text += fmt::format("  {} = {}", estimate.name, report::rounded(estimate.value, estimate));
       if (estimate.std_error) text += fmt::format(" ± {:.2g}", *estimate.std_error);
       text += fmt::format("  ({}{})\n", estimate.interval ? "95%: " : "",
-                          io::describe_interval(estimate));
+                          report::describe_interval(estimate));
     }
   }
   text += "\n";
-  for (const std::string& remark : io::remarks(outcome)) text += remark + "\n";
+  for (const std::string& remark : report::remarks(study, summary)) text += remark + "\n";
   if (!summary.advice.empty()) {
     text += fmt::format("Best next reading: {}.\n",
-                        io::describe(summary.advice.front(), outcome.problem));
+                        report::describe(summary.advice.front(), study.problem));
   }
   std::vector<std::string> errors;
-  errors.reserve(outcome.references.size());
-  for (const Reference& reference : outcome.references) {
+  errors.reserve(study.references.size());
+  for (const Reference& reference : study.references) {
     errors.push_back(fmt::format("{} {:.1e}", reference.name, reference.error(summary.solution)));
   }
   if (!errors.empty())

@@ -49,8 +49,9 @@ double Reference::error(const Solution& solution) const {
   return std::sqrt(misses / (absolute || truth == 0 ? count : truth));
 }
 
-std::string to_json(const Outcome& outcome) {
-  const Summary& summary = outcome.summary;
+std::string to_json(const Study& study, const Summary& summary) {
+  std::vector<std::string> notes = summary.notes;
+  notes.insert(notes.end(), study.notes.begin(), study.notes.end());
   Json json{{"verdict", name(summary.verdict)},
             {"reason", summary.reason},
             {"unknowns", by_name(summary.unknowns)},
@@ -63,7 +64,7 @@ std::string to_json(const Outcome& outcome) {
             {"accuracy", summary.accuracy},
             {"errors", Json::object()},
             {"advice", Json::array()},
-            {"notes", summary.notes},
+            {"notes", notes},
             {"stages", Json::array()},
             {"seconds", summary.seconds}};
   std::vector<Estimate> all = summary.unknowns;
@@ -76,12 +77,12 @@ std::string to_json(const Outcome& outcome) {
   for (const NoiseReport& noise : summary.noise) {
     json["noise"][noise.term] = {{"levels", noise.levels}, {"stated", noise.stated}};
   }
-  for (const Reference& reference : outcome.references) {
+  for (const Reference& reference : study.references) {
     json["errors"][reference.name] = reference.error(summary.solution);
   }
   for (const Advice& advice : summary.advice) {
     json["advice"].push_back({{"field", advice.field},
-                              {"at", labelled(outcome.problem.domain.ranges, advice.point)},
+                              {"at", labelled(study.problem.domain.ranges, advice.point)},
                               {"sensitivity", labelled(all, advice.sensitivities)},
                               {"narrowing", labelled(all, advice.narrowing)}});
   }

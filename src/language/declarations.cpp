@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "io/cells.hpp"
+#include "language/parser.hpp"
+#include "language/reading.hpp"
+
+namespace jetpinn::language {
+namespace {
+
+using Settings = std::map<std::string, double>;
+
+void declare(Reading& reading, const Entry& place, const std::string& name) {
+  constexpr std::size_t most_names = 1000;
+  if (!is_identifier(name))
+    place.fail(
+        fmt::format("'{}' is no name: use letters, digits and _, and start with a letter", name));
+  if (is_reserved(name)) place.fail(fmt::format("'{}' is built in; choose another name", name));
+  const auto [entry, is_new] = reading.declared.try_emplace(name, place);
+  if (!is_new)
+    place.fail(fmt::format("'{}' is already declared on line {}", name, entry->second.line()));
+  if (reading.declared.size() > most_names) place.fail("a file declares at most 1000 names");
+}
+
+double setting(const Settings& settings, const std::string& name, double fallback) {
+  return settings.count(name) > 0 ? settings.at(name) : fallback;
+}
+
+void read_ranges(Reading& reading, const Entry& domain) {
+  Problem& problem = reading.study.problem;
+  for (const Entry& entry : domain.members()) {
+    const std::string& name = entry.key();
+    const std::vector<std::string> keys{"without", "within", "periodic"};
+    if (std::find(keys.begin(), keys.end(), name) != keys.end()) continue;
+    if (name.size() != 1)
+      entry.fail(
+          fmt::format("a coordinate is a single letter, not '{}'{}", name, suggestion(name, keys)));
+    declare(reading, entry, name);
+    const std::vector<double> ends = reading.constants(entry, 2);
+    if (!(ends[0] < ends[1]))
+      entry.fail(fmt::format("the range of '{}' must be [lower, upper], with lower < upper", name));
+    entry.locating([&] { return problem.coordinate(name, ends[0], ends[1]); });
+  }
+  if (problem.domain.ranges.empty()) domain.fail("[domain] needs a coordinate, such as t = [0, 1]");
+  for (const Entry& entry : domain.items("periodic")) {
+    problem.domain.ranges[reading.coordinate(entry, entry.text()).axis].periodic = true;
+  }
+}
+
+/// The shape's own `axes`, or else the first coordinates, with t last.
+std::vector<Coordinate> axes_of(const Reading& reading, const Entry& shape, std::size_t count) {
+  std::vector<Coordinate> axes;
+  for (const Entry& entry : shape.items("axes"))
+    axes.push_back(reading.coordinate(entry, entry.text()));
+  const Domain& domain = reading.study.problem.domain;
+  if (axes.empty()) {
+    for (int axis = 0; axis < domain.dimension(); ++axis) axes.push_back({axis});
+    std::stable_partition(axes.begin(), axes.end(),
+                          [&](Coordinate x) { return domain.ranges[x.axis].name != "t"; });
+    axes.resize(std::min(axes.size(), count));
+  }
+  if (axes.size() != count)
+    shape.fail(fmt::format("'{}' needs {} coordinates", shape.key(), count));
+  return axes;
+}
+
+Shape read_shape(Reading& reading, const Entry& entry) {
+  entry.allow({"disk", "ball", "box", "polygon", "axes"});
+  if (entry.members().size() != (entry.find("axes") ? 2U : 1U))
+    entry.fail("a shape is one disk, ball, box or polygon");
+  if (const auto outline = entry.find("polygon")) {
+    std::vector<std::array<double, 2>> vertices;
+    for (const Entry& vertex : outline->items()) {
+      const std::vector<double> xy = reading.constants(vertex, 2);
+      vertices.push_back({xy[0], xy[1]});
+    }
+    const std::vector<Coordinate> axes = axes_of(reading, entry, 2);
+    return polygon(axes[0], axes[1], vertices);
+  }
+  if (const auto corners = entry.find("box")) {
+    corners->allow({"min", "max"});
+    const std::size_t count = corners->items("min").size();
+    return box(axes_of(reading, entry, count), reading.constants(corners->require("min"), count),
+               reading.constants(corners->require("max"), count));
+  }
+  const std::size_t count = entry.find("disk") ? 2 : 3;
+  const Entry round = entry.require(count == 2 ? "disk" : "ball");
+  round.allow({"center", "radius"});
+  return ball(axes_of(reading, entry, count), reading.constants(round.require("center"), count),
+              reading.constant(round.require("radius")));
+}
+
+void read_geometry(Reading& reading, const Entry& domain) {
+  constexpr std::size_t most_shapes = 100;
+  for (const Entry& entry : reading.root.members("shapes")) {
+    declare(reading, entry, entry.key());
+    reading.shapes[entry.key()] = entry.locating([&] { return read_shape(reading, entry); });
+  }
+  if (domain.items("within").size() + domain.items("without").size() > most_shapes)
+    domain.fail("a domain takes at most 100 shapes");
+  Shape& shape = reading.study.problem.domain.shape;
+  for (const Entry& entry : domain.items("within")) {
+    const Shape part = reading.shape(entry, entry.text());
+    shape = shape.kind == Shape::Kind::everything ? part : shape | part;
+  }
+  for (const Entry& entry : domain.items("without"))
+    shape = shape - reading.shape(entry, entry.text());
+  if (sample(reading.study.problem.domain, {}, 16, Layout::graded).size() == 0)
+    domain.fail("the shapes leave nothing of the domain");
+}
+
+void read_fields(Reading& reading) {
+  Problem& problem = reading.study.problem;
+  for (const Entry& entry : reading.root.require("fields").items()) {
+    const std::string text = entry.text();
+    const std::size_t open = text.find('(');
+    const std::string name(io::trim(std::string_view(text).substr(0, open)));
+    declare(reading, entry, name);
+    FieldOptions options;
+    if (open != std::string::npos) {
+      if (text.back() != ')')
+        entry.fail(fmt::format("write a field of fewer coordinates as \"{}(x)\"", name));
+      std::vector<std::string_view> names;
+      io::split(std::string_view(text).substr(open + 1, text.size() - open - 2), ',', names);
+      for (const std::string_view axis : names)
+        options.depends_on.push_back(reading.coordinate(entry, std::string(axis)));
+    }
+    problem.field(name, options);
+  }
+  for (const Entry& entry : reading.root.items("positive")) {
+    problem.fields[reading.field(entry, entry.text()).index].options.positive = true;
+  }
+}
+
+void read_unknown(Reading& reading, const Entry& entry, const Settings& settings) {
+  declare(reading, entry, entry.key());
+  Bounds bounds;
+  if (entry.is_table()) {
+    entry.allow({"start", "min", "max"});
+    if (const auto lower = entry.find("min")) bounds.lower = reading.constant(*lower);
+    if (const auto upper = entry.find("max")) bounds.upper = reading.constant(*upper);
+  }
+  const double start = setting(settings, entry.key(),
+                               reading.constant(entry.is_table() ? entry.require("start") : entry));
+  if (!(start > bounds.lower && start < bounds.upper)) {
+    entry.fail(fmt::format("the start of '{}', {}, must lie strictly between min and max",
+                           entry.key(), start));
+  }
+  reading.study.problem.unknown(entry.key(), start, bounds);
+}
+
+void read_input(Reading& reading, const Entry& entry) {
+  declare(reading, entry, entry.key());
+  entry.allow({"file", "column", "along", "along_column"});
+  const Entry along = entry.require("along");
+  const int axis = reading.coordinate(along, along.text()).axis;
+  const auto column = entry.find("column");
+  const Table table =
+      reading.table(entry.require("file"), {entry.find("along_column").value_or(along).text()},
+                    {column ? column->text() : entry.key()});
+  // Repeated positions are averaged.
+  std::map<double, std::pair<double, int>> samples;
+  for (std::size_t row = 0; row < table.lines.size(); ++row) {
+    auto& [sum, count] = samples[table.columns[0].values[row]];
+    sum += table.columns[1].values[row];
+    ++count;
+  }
+  Vocabulary::Input input{axis, {}, {}};
+  for (const auto& [position, sample] : samples) {
+    input.positions.push_back(position);
+    input.values.push_back(sample.first / sample.second);
+  }
+  const Range& range = reading.study.problem.domain.ranges[axis];
+  const double slack = 1e-5 * range.length();
+  if (input.positions.front() > range.lower + slack ||
+      input.positions.back() < range.upper - slack) {
+    entry.fail(fmt::format("'{}' is known for {} from {} to {}, but the domain runs from {} to {}",
+                           entry.key(), range.name, input.positions.front(), input.positions.back(),
+                           range.lower, range.upper));
+  }
+  reading.study.vocabulary.inputs[entry.key()] = std::move(input);
+}
+
+void read_definitions(Reading& reading) {
+  Study& study = reading.study;
+  const std::vector<Entry> entries = reading.root.members("definitions");
+  for (const Entry& entry : entries) {
+    declare(reading, entry, entry.key());
+    study.vocabulary.definitions[entry.key()] = entry.text();
+  }
+  for (const Entry& entry : entries) {
+    // A name that only an unused definition reads is unused too.
+    const std::set<std::string> used = reading.used;
+    const Formula formula = reading.formula(entry, entry.key());
+    const auto count = [&](Argument::Kind kind) {
+      return std::count_if(formula.arguments().begin(), formula.arguments().end(),
+                           [=](const Argument& a) { return a.kind == kind; });
+    };
+    if (formula.inputs() > 0 && count(Argument::Kind::unknown) == formula.inputs()) {
+      study.problem.derive(entry.key(), formula);
+    } else if (count(Argument::Kind::field) > 0 && count(Argument::Kind::normal) == 0) {
+      study.extras.push_back({entry.key(), formula});
+    } else {
+      reading.used = used;
+    }
+  }
+}
+
+}  // namespace
+
+void read_declarations(Reading& reading, const Settings& settings) {
+  Study& study = reading.study;
+  std::vector<std::string> settable;
+  for (const Entry& entry : reading.root.members("constants")) {
+    declare(reading, entry, settable.emplace_back(entry.key()));
+    study.vocabulary.constants[entry.key()] =
+        setting(settings, entry.key(), reading.constant(entry));
+  }
+  const Entry domain = reading.root.require("domain");
+  read_ranges(reading, domain);
+  read_geometry(reading, domain);
+  read_fields(reading);
+  for (const Entry& entry : reading.root.members("unknowns")) {
+    read_unknown(reading, entry, settings);
+    settable.push_back(entry.key());
+  }
+  for (const auto& [name, value] : settings) {
+    if (std::find(settable.begin(), settable.end(), name) != settable.end()) continue;
+    throw InputError(fmt::format("--set {}: the file has no such constant or unknown{}", name,
+                                 suggestion(name, settable)));
+  }
+  for (const Entry& entry : reading.root.members("inputs")) read_input(reading, entry);
+  read_definitions(reading);
+}
+
+}  // namespace jetpinn::language

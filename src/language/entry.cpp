@@ -1,0 +1,95 @@
+#include "language/entry.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "language/parser.hpp"
+
+namespace jetpinn::language {
+
+std::string Entry::place() const {
+  const auto& path = node_->source().path;
+  return fmt::format("{}:{}", path ? *path : "", std::max<std::size_t>(line(), 1));
+}
+
+void Entry::fail(const std::string& message) const {
+  throw LocatedError(place() + ": " + message);
+}
+
+std::string Entry::text() const {
+  if (!is_text()) fail(fmt::format("'{}' must be text in quotes", key_));
+  return node_->as_string()->get();
+}
+
+double Entry::number() const {
+  const std::optional<double> value = node_->is_number() ? node_->value<double>() : std::nullopt;
+  if (!value || !std::isfinite(*value)) fail(fmt::format("'{}' must be a finite number", key_));
+  return *value;
+}
+
+int Entry::count() const {
+  const double value = number();
+  if (value < 0 || value > std::numeric_limits<int>::max() || value != std::floor(value)) {
+    fail(fmt::format("'{}' must be a whole number from 0 to 2147483647", key_));
+  }
+  return static_cast<int>(value);
+}
+
+std::vector<Entry> Entry::items() const {
+  if (!node_->is_array()) return {*this};
+  std::vector<Entry> all;
+  for (const toml::node& item : *node_->as_array()) all.emplace_back(item, key_);
+  return all;
+}
+
+const toml::table& Entry::table() const {
+  if (!is_table()) fail(fmt::format("'{}' must be a table of keys and values", key_));
+  return *node_->as_table();
+}
+
+std::vector<Entry> Entry::members() const {
+  std::vector<Entry> all;
+  for (const auto& [key, node] : table()) all.emplace_back(node, std::string(key.str()));
+  std::sort(all.begin(), all.end(), [](const Entry& a, const Entry& b) {
+    return a.node_->source().begin < b.node_->source().begin;
+  });
+  return all;
+}
+
+void Entry::allow(const std::vector<std::string>& keys) const {
+  for (const Entry& member : members()) {
+    if (std::find(keys.begin(), keys.end(), member.key_) != keys.end()) continue;
+    member.fail(fmt::format("unknown key '{}'{}", member.key_, suggestion(member.key_, keys)));
+  }
+}
+
+std::optional<Entry> Entry::find(const std::string& key) const {
+  const toml::node* node = table().get(key);
+  return node != nullptr ? std::optional(Entry(*node, key)) : std::nullopt;
+}
+
+Entry Entry::require(const std::string& key) const {
+  const std::optional<Entry> found = find(key);
+  if (!found) {
+    fail(key_.empty()
+             ? fmt::format("the file needs '{}'; a plain key must stand above the first [table]",
+                           key)
+             : fmt::format("'{}' needs the key '{}'", key_, key));
+  }
+  return *found;
+}
+
+std::vector<Entry> Entry::items(const std::string& key) const {
+  const std::optional<Entry> found = find(key);
+  return found ? found->items() : std::vector<Entry>();
+}
+
+std::vector<Entry> Entry::members(const std::string& key) const {
+  const std::optional<Entry> found = find(key);
+  return found ? found->members() : std::vector<Entry>();
+}
+
+}  // namespace jetpinn::language

@@ -1,0 +1,338 @@
+#include "language/parser.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "geometry/landmarks.hpp"
+#include "io/cells.hpp"
+#include "jetpinn/error.hpp"
+#include "language/collapse.hpp"
+#include "language/program.hpp"
+
+namespace jetpinn::language {
+namespace {
+
+struct Function {
+  std::string_view name;
+  Op op;
+  int operands = 1;
+};
+
+constexpr std::array<Function, 13> functions{{{"sin", Op::sin},
+                                              {"cos", Op::cos},
+                                              {"tan", Op::tan},
+                                              {"exp", Op::exp},
+                                              {"log", Op::log},
+                                              {"sqrt", Op::sqrt},
+                                              {"tanh", Op::tanh},
+                                              {"sinh", Op::sinh},
+                                              {"cosh", Op::cosh},
+                                              {"abs", Op::abs},
+                                              {"min", Op::min, 2},
+                                              {"max", Op::max, 2},
+                                              {"atan2", Op::atan2, 2}}};
+
+const Function* find_function(std::string_view name) {
+  const auto* found = std::find_if(functions.begin(), functions.end(),
+                                   [&](const Function& f) { return f.name == name; });
+  return found == functions.end() ? nullptr : found;
+}
+
+bool is_name_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, replaced}));
+    }
+  }
+  return row.back();
+}
+
+template <class Named>
+int index_of(const std::vector<Named>& list, const std::string& name) {
+  const auto found =
+      std::find_if(list.begin(), list.end(), [&](const Named& item) { return item.name == name; });
+  return found == list.end() ? -1 : static_cast<int>(found - list.begin());
+}
+
+}  // namespace
+
+/// Recursive descent over one text.
+class Parser::Reader {
+ public:
+  Reader(Parser& parser, std::string_view text)
+      : parser_(parser), graph_(parser.graph_), text_(text) {}
+
+  int whole() {
+    const int node = sum();
+    if (at_end()) return node;
+    const bool juxtaposed = is_name_character(text_[at_]) || text_[at_] == '(';
+    fail(juxtaposed           ? "an operator; write products with *"
+         : text_[at_] == '\'' ? "an operator; write derivatives as u_x"
+                              : "an operator");
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& expected) {
+    const std::string place = at_end() ? "the end" : fmt::format("'{}'", text_.substr(at_, 20));
+    throw InputError(fmt::format("at {}, expected {}", place, expected));
+  }
+
+  bool at_end() {
+    at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
+    return at_ == text_.size();
+  }
+
+  bool take(std::string_view symbol) {
+    if (at_end() || text_.substr(at_, symbol.size()) != symbol) return false;
+    at_ += symbol.size();
+    return true;
+  }
+
+  bool take_minus() { return take("-") || take("\xE2\x88\x92"); }
+
+  void expect(std::string_view symbol) {
+    if (!take(symbol)) fail(fmt::format("'{}'", symbol));
+  }
+
+  int sum() {
+    for (int node = product();;) {
+      const bool plus = take("+");
+      if (!plus && !take_minus()) return node;
+      node = graph_.apply(plus ? Op::add : Op::subtract, node, product());
+    }
+  }
+
+  int product() {
+    for (int node = factor();;) {
+      const bool times = take("*");
+      if (!times && !take("/")) return node;
+      node = graph_.apply(times ? Op::multiply : Op::divide, node, factor());
+    }
+  }
+
+  /// −a^b is −(a^b), and a^b^c is a^(b^c).
+  int factor() {
+    constexpr int deepest = 200;
+    if (++parser_.nesting_ > deepest)
+      throw InputError("the expression is nested more than 200 deep");
+    int node = 0;
+    if (take_minus()) {
+      node = factor();
+      node = graph_.apply(Op::multiply, graph_.number(-1), node);
+    } else if (take("+")) {
+      node = factor();
+    } else {
+      node = atom();
+      if (take("^") || take("**")) node = parser_.call(Op::power, node, factor());
+    }
+    --parser_.nesting_;
+    return node;
+  }
+
+  int atom() {
+    if (take("(")) {
+      const int node = sum();
+      expect(")");
+      return node;
+    }
+    if (at_end() || !(is_name_character(text_[at_]) || text_[at_] == '.'))
+      fail("a number, a name or '('");
+    if (is_identifier(text_.substr(at_, 1))) return named();
+    double value = 0;
+    const auto [end, error] =
+        std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
+    if (error != std::errc()) fail("a finite number");
+    at_ = end - text_.data();
+    return graph_.number(value);
+  }
+
+  int named() {
+    const std::size_t start = at_;
+    while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
+    const std::string name(text_.substr(start, at_ - start));
+    const Function* function = find_function(name);
+    if (function == nullptr && take("(")) {
+      std::vector<std::string> names;
+      names.reserve(functions.size());
+      for (const Function& known : functions) names.emplace_back(known.name);
+      throw InputError(fmt::format(
+          "'{}' is no function (write a field without its coordinates, and a product with *){}",
+          name, suggestion(name, names)));
+    }
+    if (function == nullptr) return parser_.resolve(name);
+    expect("(");
+    const int a = sum();
+    if (function->operands == 2) expect(",");
+    const int b = function->operands == 2 ? sum() : -1;
+    expect(")");
+    return parser_.call(function->op, a, b);
+  }
+
+  Parser& parser_;
+  Graph& graph_;
+  std::string_view text_;
+  std::size_t at_ = 0;
+};
+
+int Parser::expression(std::string_view text) {
+  return Reader(*this, text).whole();
+}
+
+int Parser::equation(std::string_view text) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string_view::npos || text.find('=', sign + 1) != std::string_view::npos) {
+    throw InputError("an equation needs exactly one '='");
+  }
+  const int left = expression(text.substr(0, sign));
+  return graph_.apply(Op::subtract, left, expression(text.substr(sign + 1)));
+}
+
+double Parser::constant(std::string_view text) {
+  const int node = expression(text);
+  if (!graph_.is_number(node)) throw InputError("only numbers and constants can stand here");
+  return graph_[node].number;
+}
+
+Formula Parser::compile(std::vector<int> nodes) {
+  for (int& node : nodes) node = collapse_sums(graph_, node);
+  return make_program(graph_, nodes, vocabulary_);
+}
+
+int Parser::call(Op op, int a, int b) {
+  const int node = graph_.apply(op, a, b);
+  const int field = graph_[a].field_value;
+  if (!for_training_ || field < 0 || graph_[node].a != a) return node;
+  if (graph_[node].op == Op::power && graph_.is_number(b) && graph_[b].number > 0 &&
+      graph_[b].number != std::floor(graph_[b].number)) {
+    return graph_.apply(Op::odd_power, a, b);
+  }
+  if (graph_[node].op != Op::sqrt) return node;
+  const int smoothing =
+      graph_.argument({Argument::Kind::smoothing, graph_.argument_of(field).index});
+  return graph_.apply(Op::smooth_sqrt, a,
+                      graph_.apply(Op::multiply, graph_.partial(a, field), smoothing));
+}
+
+int Parser::find(const std::string& name) {
+  using Kind = Argument::Kind;
+  used.insert(name);
+  if (name == "pi") return graph_.number(geometry::pi);
+  if (const int axis = index_of(problem_.domain.ranges, name); axis >= 0) {
+    return graph_.argument({Kind::coordinate, axis});
+  }
+  if (const int field = index_of(problem_.fields, name); field >= 0) {
+    return graph_.argument({Kind::field, field, {Partial{}}});
+  }
+  if (const int unknown = index_of(problem_.unknowns, name); unknown >= 0) {
+    return graph_.argument({Kind::unknown, unknown});
+  }
+  if (const auto found = vocabulary_.constants.find(name); found != vocabulary_.constants.end()) {
+    return graph_.number(found->second);
+  }
+  if (const auto found = vocabulary_.inputs.find(name); found != vocabulary_.inputs.end()) {
+    return graph_.input(static_cast<int>(std::distance(vocabulary_.inputs.begin(), found)),
+                        graph_.argument({Kind::coordinate, found->second.axis}));
+  }
+  const auto definition = vocabulary_.definitions.find(name);
+  if (definition == vocabulary_.definitions.end()) return -1;
+  const auto [entry, is_new] = definitions_.try_emplace(name, -1);
+  if (is_new) entry->second = expression(definition->second);
+  if (entry->second < 0) throw InputError(fmt::format("the definition of '{}' uses itself", name));
+  return entry->second;
+}
+
+int Parser::resolve(const std::string& name) {
+  if (const int node = find(name); node >= 0) return node;
+  const std::size_t mark = name.rfind('_');
+  if (mark != std::string::npos && mark + 1 < name.size()) {
+    const int base = find(name.substr(0, mark));
+    const bool varies = base >= 0 && (graph_.is_field(base) || graph_[base].depth > 0);
+    if (varies) {
+      return differentiated(base, name, name.substr(mark + 1));
+    }
+  }
+  std::vector<std::string> names = names_of(problem_.domain.ranges);
+  for (const auto& field : problem_.fields) names.push_back(field.name);
+  for (const auto& unknown : problem_.unknowns) names.push_back(unknown.name);
+  for (const auto& entry : vocabulary_.constants) names.push_back(entry.first);
+  for (const auto& entry : vocabulary_.definitions) names.push_back(entry.first);
+  for (const auto& entry : vocabulary_.inputs) names.push_back(entry.first);
+  throw InputError(
+      fmt::format("'{}' is not defined{}", name.substr(0, 80), suggestion(name, names)));
+}
+
+int Parser::differentiated(int node, const std::string& name, const std::string& letters) {
+  const std::vector<Range>& ranges = problem_.domain.ranges;
+  if (letters == "n" && index_of(ranges, "n") < 0) {
+    int sum = graph_.number(0);
+    for (int axis = 0; axis < problem_.domain.dimension(); ++axis) {
+      const int slope = graph_.along(node, axis);
+      sum = graph_.apply(
+          Op::add, sum,
+          graph_.apply(Op::multiply, slope, graph_.argument({Argument::Kind::normal, axis})));
+    }
+    return sum;
+  }
+  if (letters.size() > max_order)
+    throw InputError(fmt::format("'{}': derivatives go up to order four in total", name));
+  for (const char letter : letters) {
+    const int axis = index_of(ranges, {letter});
+    if (axis < 0)
+      throw InputError(
+          fmt::format("in '{}', '{}' is not a coordinate of the domain", name, letter));
+    node = graph_.along(node, axis);
+  }
+  return node;
+}
+
+bool is_reserved(const std::string& name) {
+  return name == "pi" || find_function(name) != nullptr;
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 &&
+         std::all_of(text.begin(), text.end(), is_name_character);
+}
+
+std::string suggestion(const std::string& name, const std::vector<std::string>& names) {
+  if (names.empty()) return "";
+  const auto distance = [&](const std::string& other) {
+    return edit_distance(io::lower_case(name.substr(0, 80)), io::lower_case(other.substr(0, 80)));
+  };
+  const std::string& nearest =
+      *std::min_element(names.begin(), names.end(),
+                        [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+  if (distance(nearest) <= (name.size() + 1) / 3 + (name.size() > 3 ? 1 : 0))
+    return fmt::format("; did you mean '{}'?", nearest);
+  return fmt::format("; there are {}", fmt::join(names, ", "));
+}
+
+}  // namespace jetpinn::language
+
+jetpinn::Formula jetpinn::parse_formula(const std::vector<std::string>& expressions,
+                                        const Problem& problem, const Vocabulary& vocabulary) {
+  language::Parser parser(problem, vocabulary);
+  std::vector<int> nodes;
+  for (const std::string& text : expressions) {
+    try {
+      nodes.push_back(parser.expression(text));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("in \"{}\": {}", text.substr(0, 80), error.what()));
+    }
+  }
+  return parser.compile(nodes);
+}

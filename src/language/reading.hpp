@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "jetpinn/output.hpp"
+#include "jetpinn/table.hpp"
+#include "language/entry.hpp"
+
+namespace jetpinn::language {
+
+/// A problem file in the course of being read: what its sections share.
+struct Reading {
+  Entry root;
+  std::filesystem::path folder;
+  Study study{};
+  std::map<std::string, Shape> shapes{};
+  /// Where each name was declared, and the names that something reads.
+  std::map<std::string, Entry> declared{};
+  std::set<std::string> used{};
+
+  /// A number, or an expression of constants.
+  double constant(const Entry& entry);
+  std::vector<double> constants(const Entry& list, std::size_t count);
+  /// With `as_equations`, each text is "left = right".
+  Formula formula(const std::vector<Entry>& texts, bool as_equations);
+  Formula formula(const Entry& place, const std::string& text);
+  [[nodiscard]] Coordinate coordinate(const Entry& place, const std::string& name) const;
+  [[nodiscard]] Field field(const Entry& place, const std::string& name) const;
+  Shape shape(const Entry& place, const std::string& name);
+  /// The value of `at`.
+  Region region(const Entry& at);
+  Table table(const Entry& file, const std::vector<std::string>& coordinates,
+              const std::vector<std::string>& quantities);
+};
+
+/// Constants, the domain and its shapes, fields, unknowns, inputs and definitions.
+void read_declarations(Reading& reading, const std::map<std::string, double>& settings);
+/// Equations, conditions and priors.
+void read_physics(Reading& reading);
+/// Readings and references.
+void read_data(Reading& reading);
+
+}  // namespace jetpinn::language
