@@ -33,6 +33,7 @@ function(jetpinn_warnings target)
 endfunction()
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 if(JETPINN_BUILD_PROGRAMS)
   add_subdirectory(apps)
 endif()

@@ -13,8 +13,7 @@ add_library(jetpinn_internal INTERFACE)
 target_include_directories(jetpinn_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # Debian's xsimd target links a library that it neither needs nor depends on.
 target_include_directories(jetpinn_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
-target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Boost::boost
-  tomlplusplus::tomlplusplus)
+target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Boost::boost)
 # Eigen's allocator and layouts depend on -march. Under a private name, our instantiations are
 # never merged with those in Ceres or in a consumer.
 target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)
@@ -30,4 +29,5 @@ foreach(target jetpinn jetpinn_kokkos)
 endforeach()
 target_link_libraries(jetpinn
   PUBLIC Ceres::ceres
-  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt INTERFACE $<LINK_ONLY:Kokkos::kokkos>)
+  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus
+  INTERFACE $<LINK_ONLY:Kokkos::kokkos>)

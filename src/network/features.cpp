@@ -1,7 +1,10 @@
 #include "network/features.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
+
+#include "network/simd.hpp"
 
 namespace jetpinn {
 
@@ -22,32 +25,37 @@ namespace network {
 namespace {
 
 using Complex = std::complex<double>;
+using Reals = Batch<double>;
+using Complexes = xsimd::batch<Complex>;
 
-std::array<Complex, max_order + 1> derivatives(const Feature& feature, Complex w) {
+/// f and its derivatives up to `order`, at one point for each lane.
+std::array<Complexes, max_order + 1> derivatives(const Feature& feature, const Complexes& w,
+                                                 int order) {
+  std::array<Complexes, max_order + 1> f;
   if (feature.function == Feature::Function::exp) {
-    const Complex e = std::exp(w);
-    return {e, e, e, e, e};
+    f.fill(xsimd::all(w.imag() == 0) ? Complexes(xsimd::exp(w.real())) : xsimd::exp(w));
+    return f;
   }
-  // At the singular point itself there is no limit to give.
-  if (std::norm(w) < 1e-24) return {};
-  const Complex r = std::conj(w) / std::norm(w);
-  std::array<Complex, max_order + 1> f{};
+  // At the singular point itself there is no limit to give, so the feature is 0.
+  const Reals squared = xsimd::norm(w);
+  const auto regular = squared > 1e-24;
+  const auto masked = [&](const Reals& part) { return xsimd::select(regular, part, Reals(0.0)); };
+  const Reals inverse = masked(1.0 / squared);
+  const Complexes reciprocal(w.real() * inverse, -w.imag() * inverse);
   const bool is_log = feature.function == Feature::Function::log;
   const double exponent = is_log ? 0 : feature.exponent;
-  if (is_log) {
-    // Each part costs as much as the rest of the feature, and most features need only one.
-    f[0] = {feature.factor.real() != 0 ? std::log(std::norm(w)) / 2 : 0,
-            feature.factor.imag() != 0 ? std::arg(w) : 0};
-  } else {
-    f[0] = exponent == -1 ? r : std::pow(w, exponent);
+  f[0] = reciprocal;
+  if (exponent != -1) {
+    // Each part of a logarithm costs as much as the rest of the feature.
+    const Reals log = is_log && feature.factor.real() == 0 ? Reals(0.0) : xsimd::log(squared) * 0.5;
+    const Reals angle =
+        is_log && feature.factor.imag() == 0 ? Reals(0.0) : xsimd::atan2(w.imag(), w.real());
+    f[0] = is_log ? Complexes(log, angle) : xsimd::exp(Complexes(exponent * log, exponent * angle));
+    f[0] = Complexes(masked(f[0].real()), masked(f[0].imag()));
   }
-  f[1] = is_log ? r : exponent * f[0] * r;
-  for (int k = 1; k < max_order; ++k) f[k + 1] = (exponent - k) * f[k] * r;
+  for (int k = 0; k < order; ++k)
+    f[k + 1] = is_log && k == 0 ? reciprocal : f[k] * reciprocal * Complexes(Reals(exponent - k));
   return f;
-}
-
-double real_part_of_product(Complex a, Complex b) {
-  return a.real() * b.real() - a.imag() * b.imag();
 }
 
 }  // namespace
@@ -63,6 +71,7 @@ FeatureJets::FeatureJets(std::vector<Feature> features, const jets::Plan& plan)
           for (int i = 0; i < part.orders[axis]; ++i) weight *= feature.gradient[axis];
         }
         weights[total_order(part.orders)] += weight;
+        order_ = std::max(order_, total_order(part.orders));
       }
     }
   }
@@ -71,32 +80,43 @@ FeatureJets::FeatureJets(std::vector<Feature> features, const jets::Plan& plan)
 template <class Real>
 void FeatureJets::evaluate(const double* points, int count, int dimension, Real* rows,
                            int stride) const {
-  for (std::size_t index = 0; index < features_.size(); ++index) {
-    const Feature& feature = features_[index];
-    const OrderWeights* weights = &weights_[index * channels_];
-    Real* entry = rows + index;
-    const bool linear = feature.function == Feature::Function::identity;
-    const std::ptrdiff_t point_stride = std::ptrdiff_t{channels_} * stride;
-    for (std::ptrdiff_t channel = 1; linear && channel < channels_; ++channel) {
-      const auto slope = static_cast<Real>(weights[channel][1].real());
-      for (int point = 0; point < count; ++point)
-        entry[point * point_stride + channel * stride] = slope;
+  constexpr int width = lanes<double>;
+  const std::ptrdiff_t point_stride = std::ptrdiff_t{channels_} * stride;
+  for (int first = 0; first < count; first += width, rows += width * point_stride) {
+    const int used = std::min(width, count - first);
+    std::array<std::array<double, width>, max_coordinates> x{};
+    for (int lane = 0; lane < used; ++lane) {
+      for (int axis = 0; axis < dimension; ++axis)
+        x[axis][lane] = points[(first + lane) * dimension + axis];
     }
-    for (int point = 0; point < count; ++point, entry += point_stride) {
-      Complex w = feature.shift;
+    const OrderWeights* weights = weights_.data();
+    Real* column = rows;
+    for (const Feature& feature : features_) {
+      Reals real(feature.shift.real());
+      Reals imaginary(feature.shift.imag());
       for (int axis = 0; axis < dimension; ++axis) {
-        w += feature.gradient[axis] * points[point * dimension + axis];
+        real += feature.gradient[axis].real() * Reals::load_unaligned(x[axis].data());
+        imaginary += feature.gradient[axis].imag() * Reals::load_unaligned(x[axis].data());
       }
+      const bool linear = feature.function == Feature::Function::identity;
+      std::array<Complexes, max_order + 1> f;
       if (linear) {
-        *entry = static_cast<Real>(real_part_of_product(weights[0][0], w));
-        continue;
+        f[0] = Complexes(real, imaginary);
+        f[1] = Complexes(Reals(1.0));
+      } else {
+        f = derivatives(feature, {real, imaginary}, order_);
       }
-      const auto f = derivatives(feature, w);
-      for (std::ptrdiff_t channel = 0; channel < channels_; ++channel) {
-        double sum = 0;
-        for (int k = 0; k <= max_order; ++k) sum += real_part_of_product(weights[channel][k], f[k]);
-        entry[channel * stride] = static_cast<Real>(sum);
+      for (std::ptrdiff_t channel = 0; channel < channels_; ++channel, ++weights) {
+        Reals sum(0.0);
+        for (int k = channel == 0 ? 0 : 1; k <= (channel == 0 ? 0 : linear ? 1 : order_); ++k) {
+          sum += (*weights)[k].real() * f[k].real() - (*weights)[k].imag() * f[k].imag();
+        }
+        std::array<double, width> values{};
+        sum.store_unaligned(values.data());
+        for (int lane = 0; lane < used; ++lane)
+          column[lane * point_stride + channel * stride] = static_cast<Real>(values[lane]);
       }
+      ++column;
     }
   }
 }

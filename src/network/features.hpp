@@ -24,6 +24,7 @@ class FeatureJets {
 
   std::vector<Feature> features_;
   int channels_;
+  int order_ = 0;
   std::vector<OrderWeights> weights_;
 };
 

@@ -1,5 +1,6 @@
 #include "network/layer_rules.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -39,20 +40,61 @@ decltype(auto) as(const Rule& rule) {
   }
 }
 
+/// Several batches as one scalar. A rule that runs from its tables reads each term once for all.
+template <class Real, int Size>
+struct Group {
+  using Offsets = std::array<std::ptrdiff_t, Size>;
+
+  std::array<Batch<Real>, Size> batches;
+
+  template <class Make>
+  static Group from(Make make) {
+    Group group;
+    for (int i = 0; i < Size; ++i) group.batches[i] = make(i);
+    return group;
+  }
+  Group() = default;
+  explicit Group(Real value) { batches.fill(Batch<Real>(value)); }
+  Group(const Real* from, const Offsets& at) {
+    for (int i = 0; i < Size; ++i) batches[i] = Batch<Real>::load_aligned(from + at[i]);
+  }
+  void store(Real* to, const Offsets& at) const {
+    for (int i = 0; i < Size; ++i) batches[i].store_aligned(to + at[i]);
+  }
+  Group operator+(const Group& b) const {
+    return from([&](int i) { return batches[i] + b.batches[i]; });
+  }
+  Group operator-(const Group& b) const {
+    return from([&](int i) { return batches[i] - b.batches[i]; });
+  }
+  Group operator*(const Group& b) const {
+    return from([&](int i) { return batches[i] * b.batches[i]; });
+  }
+  Group operator*(Real b) const {
+    return from([&](int i) { return batches[i] * b; });
+  }
+  Group operator-() const {
+    return from([&](int i) { return -batches[i]; });
+  }
+  void operator+=(const Group& b) { *this = *this + b; }
+};
+
 template <class Real, class AnyRule>
-using Jet = std::array<Batch<Real>, AnyRule::channel_capacity>;
+using Scalar = Group<Real, std::is_same_v<AnyRule, Rule> ? 4 : 1>;
 
-template <class AnyRule, class Real>
-void load(const AnyRule& rule, const Real* from, std::ptrdiff_t stride, Batch<Real>* jet) {
-  jet[0] = Batch<Real>::load_aligned(from);
-  rule.for_each_derivative([&](int c) { jet[c] = Batch<Real>::load_aligned(from + c * stride); });
-}
+template <class Real, class AnyRule>
+struct Jet : std::array<Scalar<Real, AnyRule>, AnyRule::channel_capacity> {
+  using Offsets = typename Scalar<Real, AnyRule>::Offsets;
 
-template <class AnyRule, class Real>
-void store(const AnyRule& rule, const Batch<Real>* jet, Real* to, std::ptrdiff_t stride) {
-  jet[0].store_aligned(to);
-  rule.for_each_derivative([&](int c) { jet[c].store_aligned(to + c * stride); });
-}
+  void load(const AnyRule& rule, const Real* from, const Offsets& at, std::ptrdiff_t stride) {
+    (*this)[0] = {from, at};
+    rule.for_each_derivative([&](int c) { (*this)[c] = {from + c * stride, at}; });
+  }
+  void store(const AnyRule& rule, Real* to, const Offsets& at, std::ptrdiff_t stride) const {
+    (*this)[0].store(to, at);
+    rule.for_each_derivative([&](int c) { (*this)[c].store(to + c * stride, at); });
+  }
+};
 
 /// Calls `visit(offset, column)` with the offset of each batch of the value channel.
 template <class Real, class Visit>
@@ -62,6 +104,21 @@ void for_each_batch(TileShape shape, int channels, Visit visit) {
     const std::ptrdiff_t row = point * channels * shape.stride;
     for (int column = 0; column < columns; column += lanes<Real>) visit(row + column, column);
   }
+}
+
+/// The same for groups of batches. The last group may name a batch twice.
+template <class Real, class AnyRule, class Visit>
+void for_each_group(const AnyRule& rule, TileShape shape, Visit visit) {
+  typename Scalar<Real, AnyRule>::Offsets offsets{};
+  std::size_t count = 0;
+  for_each_batch<Real>(shape, rule.channel_count(), [&](std::ptrdiff_t at, int /*column*/) {
+    offsets[count] = at;
+    count = (count + 1) % offsets.size();
+    if (count == 0) visit(offsets);
+  });
+  if (count == 0) return;
+  std::fill(offsets.begin() + count, offsets.end(), offsets[0]);
+  visit(offsets);
 }
 
 /// A loop of its own, so that the long dependency chains of many batches overlap.
@@ -82,16 +139,16 @@ template <class Real, class AnyRule, Activation Kind>
                                   Real* values, Real* slopes) {
   activate_values<Real, Kind>(shape, rule.channel_count(), bias, values, slopes);
   if (rule.channel_count() == 1) return;
-  for_each_batch<Real>(shape, rule.channel_count(), [&](std::ptrdiff_t at, int /*column*/) {
+  for_each_group<Real>(rule, shape, [&](const auto& at) {
     Jet<Real, AnyRule> z;
     Jet<Real, AnyRule> value;
     Jet<Real, AnyRule> slope;
-    load(rule, slopes + at, shape.stride, z.data());
-    const jets::Tangent<Batch<Real>> tangent{Batch<Real>::load_aligned(values + at), z[0]};
+    z.load(rule, slopes, at, shape.stride);
+    const jets::Tangent<Scalar<Real, AnyRule>> tangent{{values, at}, z[0]};
     jets::compose<Real>(rule, jets::derivatives<Real>(Kind, tangent), z.data(), value.data(),
                         slope.data());
-    store(rule, value.data(), values + at, shape.stride);
-    store(rule, slope.data(), slopes + at, shape.stride);
+    value.store(rule, values, at, shape.stride);
+    slope.store(rule, slopes, at, shape.stride);
   });
 }
 
@@ -109,14 +166,14 @@ template <class Real, class AnyRule>
 [[gnu::flatten]] void pull_back(const Rule& table, TileShape shape, const Real* slopes,
                                 Real* adjoints) {
   const auto& rule = as<AnyRule>(table);
-  for_each_batch<Real>(shape, rule.channel_count(), [&](std::ptrdiff_t at, int /*column*/) {
+  for_each_group<Real>(rule, shape, [&](const auto& at) {
     Jet<Real, AnyRule> slope;
     Jet<Real, AnyRule> adjoint;
     Jet<Real, AnyRule> result;
-    load(rule, slopes + at, shape.stride, slope.data());
-    load(rule, adjoints + at, shape.stride, adjoint.data());
+    slope.load(rule, slopes, at, shape.stride);
+    adjoint.load(rule, adjoints, at, shape.stride);
     jets::multiply_transposed<Real>(rule, slope.data(), adjoint.data(), result.data());
-    store(rule, result.data(), adjoints + at, shape.stride);
+    result.store(rule, adjoints, at, shape.stride);
   });
 }
 

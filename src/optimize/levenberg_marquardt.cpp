@@ -59,12 +59,13 @@ class Iteration {
   /// Raises the damping until a step lowers the loss. False if none does.
   bool advance(double& damping) {
     using Form = NormalEquations::Form;
-    equations_.linearize(x_.data(), damping > 1e-9 ? Form::rough : Form::smaller);
+    const bool far = damping > 1e-9 || loss() > 1e-5;
+    equations_.linearize(x_.data(), far ? Form::rough : Form::smaller);
     for (double growth = 4; damping < most_damping; damping *= growth, growth *= 2) {
       if (!equations_.factor(damping * equations_.trace())) continue;
       const double factor = try_step();
       if (factor == 0) continue;
-      damping = std::max(loss() > 1e-6 ? 1.01 * 1e-9 : least_damping, damping * factor);
+      damping = std::max(least_damping, damping * factor);
       return true;
     }
     damping = first_damping;

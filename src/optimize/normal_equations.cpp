@@ -39,6 +39,8 @@ void NormalEquations::sum_in_single_precision() {
     }
   });
   gram_ = gram.cast<double>();
+  // Rounding leaves errors in proportion to the diagonal, and this much keeps the sum definite.
+  gram_.diagonal() *= 1 + 1e-6;
 }
 
 bool NormalEquations::factor(double damping) {

@@ -13,7 +13,7 @@ class NormalEquations {
   enum class Form : std::uint8_t {
     columns,  ///< JᵀJ
     smaller,  ///< JJᵀ if that is smaller
-    rough,    ///< as `smaller`, but a large JᵀJ is summed in float32: for heavy damping only
+    rough,    ///< as `smaller`, but a large JᵀJ is summed in float32: for steps far from the end
   };
 
   NormalEquations(LeastSquares& problem, Index columns)

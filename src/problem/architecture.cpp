@@ -149,6 +149,15 @@ Model widened(const Problem& problem, const Options& options, const Model& model
   return wider;
 }
 
+void add_layers(const Problem& problem, const Options& options, Model& model) {
+  if (!model.landmarks.empty() && model.landmarks.back().kind == geometry::Landmark::Kind::layer)
+    return;
+  const std::vector<geometry::Landmark> layers = find_layers(problem, model);
+  if (layers.empty()) return;
+  model.landmarks.insert(model.landmarks.end(), layers.begin(), layers.end());
+  model = widened(problem, options, model, model.level, options.seed);
+}
+
 std::vector<double> starts(const Problem& problem) {
   std::vector<double> values;
   values.reserve(problem.unknowns.size());

@@ -21,6 +21,9 @@ Model make_model(const Problem& problem, const Options& options, const std::vect
 Model widened(const Problem& problem, const Options& options, const Model& model, int level,
               std::uint64_t seed);
 
+/// Gives a model that has none features for the boundary layers that its fields now call for.
+void add_layers(const Problem& problem, const Options& options, Model& model);
+
 std::vector<double> starts(const Problem& problem);
 
 }  // namespace jetpinn::problem

@@ -17,6 +17,9 @@ namespace {
 
 using problem::Model;
 
+/// A mean square misfit, relative to the readings' size, that is rarely just noise.
+constexpr double poor_misfit = 0.02;
+
 class JointFit {
  public:
   JointFit(Session& session, const Problem& problem, Model model)
@@ -100,7 +103,8 @@ class JointFit {
       session_.gauss_newton(loss, model, {iterations, loss.size(), 1e-13, 0.01}, piece_.damping);
       const auto [readings, physics] = split_loss(loss);
       // Noise that the physics cannot absorb shows that it can be stiffer, which lessens the bias.
-      const bool stiffen = readings > 10 * physics && weights_.physics < 30 && readings > 1e-10;
+      const bool stiffen = readings > 10 * physics && weights_.physics < 20 && readings > 1e-10 &&
+                           readings < poor_misfit;
       const bool prior_moved = std::abs(std::log(weights_.smoothness / before.smoothness)) > 0.7;
       if (stiffen) weights_.physics *= 3;
       if (!stiffen && !prior_moved && readings + physics > 0.7 * last_loss) break;
@@ -155,6 +159,13 @@ class JointFit {
     if (!(unknown_change < allowed)) {
       fit.failure = fmt::format("The unknowns still changed by {:.2g}% on a wider network.",
                                 100 * unknown_change);
+    }
+    const auto is_stated = [](const NoiseReport& noise) { return noise.stated; };
+    if (fit.regression.unexplained > poor_misfit && !on_line() &&
+        !std::all_of(fit.regression.noise.begin(), fit.regression.noise.end(), is_stated)) {
+      fit.failure = fmt::format(
+          "The fit misses the readings by {:.0f}% of their size. If that is their noise, state it.",
+          100 * std::sqrt(fit.regression.unexplained));
     }
     if (!(fit.error < allowed)) fit.failure = too_inaccurate(fit.error, allowed);
   }

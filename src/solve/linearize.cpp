@@ -15,9 +15,6 @@ using optimize::NormalEquations;
 using problem::Loss;
 using problem::Model;
 
-/// A residual that no change of the weights removes is rough, and moves the fields much less.
-constexpr double leftover_effect = 0.02;
-
 /// Where the fields cannot follow a change of the unknowns, the physics itself fixes that change.
 /// Returns orthonormal columns that span the residuals which such changes leave.
 Matrix unfollowed(const Matrix& pushes, const Matrix& leftovers) {
@@ -139,6 +136,7 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
   result.constraints.middleCols(column::first_sensitivity, unknowns) =
       basis.transpose() * leftovers.rightCols(unknowns);
   const double leftover = (leftovers.col(0) - basis * result.constraints.col(column::value)).norm();
+  // A residual that no change of the weights removes is rough, and moves the fields much less.
   double share = 0;
   for (int f = 0; f < static_cast<int>(model.fields.size()); ++f) {
     share =
@@ -146,7 +144,8 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
   }
   const auto error_of = [&](Index k) {
     const double error =
-        std::hypot((probe.transpose() * changes.col(k)).norm(), leftover_effect * share * leftover);
+        std::hypot((probe.transpose() * changes.col(k)).norm(),
+                   (physics.domain.dimension() == 1 ? 0.02 : 0.1) * share * leftover);
     return std::isfinite(error) ? error : HUGE_VAL;
   };
   result.own_error = error_of(0);

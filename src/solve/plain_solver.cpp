@@ -5,7 +5,6 @@
 
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
-#include "problem/singularities.hpp"
 #include "problem/structure.hpp"
 #include "solve/training.hpp"
 
@@ -65,19 +64,10 @@ void PlainSolver::move(const Vector& step) {
   }
 }
 
-void PlainSolver::add_layers(Model& model) {
-  if (!model.landmarks.empty() && model.landmarks.back().kind == geometry::Landmark::Kind::layer)
-    return;
-  const std::vector<geometry::Landmark> layers = problem::find_layers(physics_, model);
-  if (layers.empty()) return;
-  model.landmarks.insert(model.landmarks.end(), layers.begin(), layers.end());
-  model = problem::widened(physics_, session_.options, model, model.level, session_.next_seed());
-}
-
 optimize::Outcome PlainSolver::descend(const Problem& physics, const Matrix& inherited, double goal,
                                        Piece& piece) {
   Model& model = piece.model;
-  if (trained_ && !handover_) add_layers(model);
+  if (trained_ && !handover_) problem::add_layers(physics, session_.options, model);
   problem::Sampling sampling = problem::choose_sampling(physics, model, session_.options);
   sampling.seed = session_.next_seed();
   sampling.follow_residual = trained_;
@@ -129,7 +119,7 @@ void PlainSolver::settle(const Problem& physics, const Matrix& inherited, double
 
 void PlainSolver::advance_in_space(double goal) {
   // In multiply-adds: how long to polish what is already good enough, and to go on at all.
-  const double polish = 1.3e12;
+  const double polish = 6e11;
   const double patience = 1e13;
   constexpr int highest_level = 3;
   Piece& piece = pieces_.front();

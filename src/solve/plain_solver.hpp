@@ -35,7 +35,6 @@ class PlainSolver {
               Piece& piece);
   void advance_in_space(double goal);
   void march(double goal);
-  void add_layers(problem::Model& model);
   [[nodiscard]] Problem window(double from, double to, const Matrix& inherited) const;
   [[nodiscard]] Piece fresh_piece(const Problem& window, const problem::Model& origin);
 

@@ -15,7 +15,7 @@ constexpr double longest_step = 0.5;
 /// The error below which no more work is spent on the fields.
 double finest_error(bool inverse, bool on_line) {
   if (inverse) return on_line ? 1e-7 : 2e-5;
-  return on_line ? 5e-10 : 4e-8;
+  return on_line ? 5e-10 : 5e-8;
 }
 
 bool overshot(const Fit& before, const Regression& after) {

@@ -73,7 +73,8 @@ Matrix visible_directions(const std::vector<Series>& all, double error, Regressi
   const auto per_reach = result.reach.cwiseInverse().eval();
   const auto [squares, directions] =
       optimize::spectrum(per_reach.asDiagonal() * signal * per_reach.asDiagonal());
-  const double faintest = std::max(faintest_signal, std::min(error, 1e-3));
+  // Sensitivities are less exact than the fields, and their error must not pass for a signal.
+  const double faintest = std::clamp(10 * error, faintest_signal, 5e-3);
   const Index seen = (squares.array() > faintest * faintest).count();
   result.blind = directions.rightCols(n - seen);
   return per_reach.asDiagonal() * directions.leftCols(seen);

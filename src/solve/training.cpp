@@ -66,12 +66,16 @@ class Trainer {
   /// Runs the stage once for each weight, sharing out its iterations.
   void run(Stage stage, const std::vector<double>& weights, bool brief) {
     const int rungs = static_cast<int>(weights.size());
-    const int total = stage.iterations > 0 ? stage.iterations : budget(stage.optimizer, brief);
+    const int total =
+        stage.iterations > 0 ? stage.iterations : budget(stage.optimizer, rungs, brief);
     for (int rung = 0; rung < rungs && !session_.interrupted; ++rung) {
       const int iterations =
           static_cast<int>(total * (rung + 1LL) / rungs - 1LL * total * rung / rungs);
       if (iterations == 0) continue;
       if (session_.options.scale && rung > 0) problem::rescale_fields(problem_.domain, model_);
+      // By the last rung, the unknowns are near enough to say how thick a layer is.
+      if (session_.options.scale && rung > 0 && rung + 1 == rungs)
+        problem::add_layers(problem_, session_.options, model_);
       Sampling sampling = sampling_;
       if (rung > 0 && problem_.domain.dimension() > 1) {
         sampling.seed = session_.next_seed();
@@ -96,10 +100,14 @@ class Trainer {
   }
 
  private:
-  [[nodiscard]] int budget(Optimizer optimizer, bool brief) const {
+  [[nodiscard]] int budget(Optimizer optimizer, int rungs, bool brief) const {
     if (optimizer == Optimizer::adam) return brief ? 30 : 2000;
-    if (optimizer == Optimizer::lbfgs) return brief ? 10 : 10000;
-    if (problem_.domain.dimension() > 1) return 32;
+    if (optimizer == Optimizer::lbfgs)
+      return brief                              ? 10
+             : problem_.domain.dimension() == 1 ? 10000
+             : problem_.fields.size() == 1      ? 20000
+                                                : 45000;
+    if (problem_.domain.dimension() > 1) return 8 * rungs;
     return problem::has_readings(problem_) ? 90 : 200;
   }
 
@@ -118,7 +126,9 @@ class Trainer {
     } else if (stage.optimizer == Optimizer::lbfgs) {
       session_.lbfgs(loss, model_, iterations);
     } else {
-      const double least_progress = stage.iterations > 0 ? 0 : 0.1;
+      const double least_progress = stage.iterations > 0               ? 0
+                                    : problem_.domain.dimension() == 1 ? 0.1
+                                                                       : 0.01;
       session_.gauss_newton(loss, model_, {iterations, loss.size(), 1e-12, least_progress},
                             damping_);
     }
@@ -134,6 +144,10 @@ class Trainer {
 std::vector<double> physics_weights(const Problem& problem, const Options& options) {
   if (!options.scale) return {1};
   if (!problem::has_readings(problem)) return {1, 1};
+  // With no conditions to lead the way, the fields have to find the readings first.
+  if (problem.domain.dimension() > 1 && !problem::has(problem, Term::Role::condition)) {
+    return {1e-4, 1e-3, 1e-2, 0.1, 0.3};
+  }
   if (problem.domain.dimension() > 1) return {0.1, 0.1, 0.3, 1.0};
   return {0.1, 1.0, 10.0};
 }

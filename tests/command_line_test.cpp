@@ -1,0 +1,142 @@
+#include <nlohmann/json.hpp>
+
+#include "jetpinn/output.hpp"
+#include "testing.hpp"
+#include "workspace.hpp"
+
+TEST_CASE("bad input gets status 2 and its cause", "[command]") {
+  const Workspace workspace;
+  workspace.write("far.csv", "x,y\n0.5,-0.006\n1.5,0\n");
+  workspace.write("counts.csv", "t,I\n1,3\n2,8\n");
+  const auto [command, cause] = GENERATE(table<std::string, std::string>(
+      {{"beam_inverse --bogus", "--bogus"},
+       {"beam_inverse --lab none", "none"},
+       {"beam_inverse --seed -1", "--seed"},
+       {"beam_inverse --noise 0", "--noise"},
+       {"beam_inverse --precision half", "half"},
+       {"beam_inverse --optimizer adam,newton", "newton"},
+       {"beam_inverse --optimizer adam:0", "adam:0"},
+       {"beam_inverse --set E", "NAME=VALUE"},
+       {"beam_inverse --set L=-1", "greater than 0"},
+       {"beam_inverse --set rho=1", "this lab has E, I, L, q"},
+       {"beam_inverse --data none.csv", "cannot read none.csv"},
+       {"beam_inverse --data far.csv", "far.csv:3: x = 1.5 lies outside"},
+       {"beam_inverse --lab forward --data far.csv", "takes no readings"},
+       {"beam_inverse --resume", "--out"},
+       {"beam_inverse --out far.csv/results", "cannot make the folder"},
+       {"beam_inverse --out /proc", "cannot write"},
+       {"beam_inverse >/dev/full", "standard output"},
+       {"sir_inverse --data counts.csv", "more than the population"},
+       {"jetpinn", "subcommand"},
+       {"jetpinn solve none.toml", "cannot read none.toml"},
+       {"jetpinn predict . --at far.csv", "cannot read"}}));
+  const Workspace::Run run = workspace.run(command);
+  CAPTURE(command);
+  CHECK(run.status == 2);
+  CHECK(run.out.empty());
+  CHECK_THAT(run.err, mentions(cause));
+}
+
+TEST_CASE("a run writes nothing unless asked, and no library prints", "[command]") {
+  const Workspace workspace;
+  const Workspace::Run run =
+      workspace.run("tank_inverse --recipe lab 2>&1 >/dev/null | grep -v ' loss '; ls");
+  CHECK(run.out == "stderr.txt\nstdout.txt\n");
+}
+
+TEST_CASE("a saved model predicts what the run wrote", "[command]") {
+  const Workspace workspace;
+  const auto [program, fields] = GENERATE(table<std::string, std::string>(
+      {{"sprott_forward --set T=6", "x,y,z"}, {"plate_inverse", "T"}}));
+  REQUIRE(workspace.run(program + " --out out").status == 0);
+  REQUIRE(
+      workspace.run("jetpinn predict out --at out/solution.csv --what " + fields + " >again.csv")
+          .status == 0);
+  CHECK(workspace.read("again.csv") == workspace.read("out/solution.csv"));
+  CHECK(workspace.read("out/solution.vtk").empty() == (fields != "T"));
+}
+
+TEST_CASE("a model of format version 1 opens", "[command]") {
+  const Workspace workspace;
+  workspace.write("at.csv", "x\n0.5\n");
+  REQUIRE(workspace
+              .run("jetpinn predict " + source_path("tests/models/beam-v1.safetensors") +
+                   " --at at.csv --what y,moment >p.csv")
+              .status == 0);
+  CHECK(workspace.rows("p.csv")[0][1] == near(-5.0 / 768, 1e-7));
+  CHECK(workspace.rows("p.csv")[0][2] == near(1.0 / 16, 1e-7));
+}
+
+TEST_CASE("a damaged or newer model gets a clear message", "[command]") {
+  const Workspace workspace;
+  REQUIRE(workspace.run("beam_inverse --out out").status == 0);
+  const std::string bytes = workspace.read("out/model.safetensors");
+  const auto load = [&](const std::string& content) {
+    return jetpinn::load_model(workspace.write("m", content));
+  };
+  CHECK(load(bytes).status == "converged");
+  for (const std::size_t size :
+       {std::size_t{0}, std::size_t{5}, bytes.size() / 2, bytes.size() - 1}) {
+    CHECK_THROWS_WITH(load(bytes.substr(0, size)), mentions("is damaged"));
+  }
+  std::string changed = bytes;
+  changed.back() ^= 1;
+  CHECK_THROWS_WITH(load(changed), mentions("checksum"));
+  changed = bytes;
+  changed[changed.find(R"("format_version":"1")") + 18] = '2';
+  CHECK_THROWS_WITH(load(changed), mentions("newer jetpinn"));
+}
+
+TEST_CASE("a stopped run leaves a model, spares an earlier result, and can be resumed",
+          "[command]") {
+  const Workspace workspace;
+  const std::string slow = " beam_inverse --recipe lab --optimizer adam:100000000 --out out --json";
+  REQUIRE(workspace.run("timeout -s KILL 1" + slow).status != 0);
+  CHECK(jetpinn::load_model(workspace.path("out/model.safetensors")).status == "unfinished");
+
+  const nlohmann::json stopped = workspace.run("timeout -s INT 1" + slow).json();
+  CHECK(stopped["stages"][0]["stop_reason"] == "interrupted");
+  const int done = stopped["stages"][0]["iterations"];
+  const nlohmann::json resumed = workspace.solve(
+      "beam_inverse --recipe lab --out out --resume --optimizer adam:" + std::to_string(done + 7));
+  CHECK(resumed["stages"][0]["iterations"] == 7);
+  CHECK(resumed["stages"][0]["loss"] <= stopped["stages"][0]["loss"]);
+
+  const std::string result = workspace.read("out/model.safetensors");
+  REQUIRE(workspace.run("timeout -s INT 1" + slow).status != 0);
+  CHECK(workspace.read("out/model.safetensors") == result);
+  CHECK(exists(workspace.path("out/checkpoint.safetensors")));
+  CHECK_THAT(workspace.run("tank_inverse --out out --resume").err, mentions("other coordinates"));
+}
+
+TEST_CASE("a failed write loses neither the last result nor the input", "[command]") {
+  const Workspace workspace;
+  REQUIRE(workspace.run("beam_inverse --out out").status == 0);
+  const std::string before =
+      workspace.read("out/summary.json") + workspace.read("out/model.safetensors");
+  const Workspace::Run full =
+      workspace.run("trap '' XFSZ; ulimit -f 40; beam_inverse --seed 1 --out out");
+  CHECK(full.status == 2);
+  CHECK_THAT(full.out, mentions("E = "));
+  CHECK(workspace.read("out/summary.json") + workspace.read("out/model.safetensors") == before);
+  CHECK_THAT(workspace.run("beam_inverse --data out/observations.csv --out out").err,
+             mentions("overwrite the input"));
+}
+
+TEST_CASE("users' text stays text in the report and in tables", "[command]") {
+  const Workspace workspace;
+  workspace.write("d.csv", "t,a (<b>)\n0.5,-0.6\n1,-0.37\n");
+  workspace.write("p.toml", R"(title = "<script>alert(1)</script>"
+fields = ["u"]
+equations = ["u_t = -u"]
+domain = { t = [0, 1] }
+conditions = [{ at = "t = 0", hold = "u = 1" }]
+data = [{ file = "d.csv", observe = { "-u" = "a" } }]
+)");
+  REQUIRE(workspace.run("jetpinn solve p.toml --out out").status == 0);
+  CHECK_THAT(workspace.read("out/report.html"),
+             !mentions("<script") && !mentions("<b>)") && mentions("&#60;script"));
+  CHECK_THAT(workspace.read("out/observations.csv"), mentions("t,'-u\n"));
+  CHECK_THAT(workspace.run("jetpinn check p.toml").out,
+             mentions("u_t = -u") && mentions("2 readings"));
+}
