@@ -29,26 +29,13 @@ std::vector<double> truth(int compartment, const std::array<double, 3>& start, d
   return values;
 }
 
-/// Head counts in a population of 1 would give a confident, meaningless fit.
-void check_population(const Table& table, double N) {
-  for (std::size_t c = 1; c < table.columns.size(); ++c) {
-    const std::vector<double>& counts = table.columns[c].values;
-    const auto over =
-        std::find_if(counts.begin(), counts.end(), [=](double n) { return n > 1.5 * N; });
-    if (over == counts.end()) continue;
-    throw InputError(fmt::format(
-        "{}:{}: {} is more than the population; for head counts, give --set N=... --set I0=...",
-        table.path.string(), table.lines[over - counts.begin()], table.columns[c].name));
-  }
-}
-
 void build(front::Lab& lab) {
   const double N = lab.setting("N", 1, positive);
   const double I0 = lab.setting("I0", lab.table && N > 1 ? 1 : 0.01 * N, {0, N});
   const double S0 = lab.setting("S0", N - I0, {0, (N - I0) * (1 + 1e-12)});
   const double end = lab.setting("T", lab.last_reading(100), positive);
   const std::array<double, 3> start{S0, I0, std::max(N - S0 - I0, 0.0)};
-  if (lab.table) check_population(*lab.table, N);
+  lab.refuse_far_above(N, "the population; for head counts, give --set N=... --set I0=...");
   if (lab.table)
     lab.notes.push_back(
         fmt::format("The epidemic starts at t = 0 with I0 = {:g} in N = {:g}.", I0, N));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "front/lab.hpp"
 #include "jetpinn/jetpinn.hpp"
 
@@ -23,6 +25,8 @@ void derive_discharge_coefficient(front::Lab& lab, const Formula& C) {
 void build(front::Lab& lab) {
   const double h0 = lab.setting("h0", 1, positive);
   const double end = lab.setting("T", lab.last_reading(2), positive);
+  lab.refuse_far_above(h0, "the first level; give that as --set h0=...");
+  if (lab.table) lab.notes.push_back(fmt::format("The tank starts at t = 0 with h0 = {:g}.", h0));
   Problem& problem = lab.problem;
   const Coordinate t = problem.coordinate("t", 0, end);
   const Field h = problem.field("h");

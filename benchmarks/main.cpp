@@ -3,7 +3,6 @@
 
 void jetpinn::benchmarks::add(const std::string& name,
                               const std::function<void(benchmark::State&)>& body) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
   benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime()->Unit(benchmark::kMillisecond);
 }
 

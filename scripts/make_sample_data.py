@@ -83,7 +83,9 @@ def ordinary_equations() -> None:
     counts = integrate(lambda n: n * [0.55 - 0.028 * n[1], 0.024 * n[0] - 0.8], [33, 6], t)
     write("predators", t=t, H=noisy(counts)[0], L=noisy(counts)[1])
     t = np.linspace(2, 30, 15)
-    write("skydiver", t=t, z=noisy(4000 - 80 / 0.26 * np.log(np.cosh(t * (9.81 * 0.26 / 80) ** 0.5))))
+    write(
+        "skydiver", t=t, z=noisy(4000 - 80 / 0.26 * np.log(np.cosh(t * (9.81 * 0.26 / 80) ** 0.5)))
+    )
     x, m = np.linspace(0.01, 0.12, 12), (4 * 35 / (205 * 0.005)) ** 0.5
     shape = np.cosh(m * (0.12 - np.r_[0, x])) + 35 / (m * 205) * np.sinh(m * (0.12 - np.r_[0, x]))
     write("fin", x=x, T=noisy(293 + 80 * shape[1:] / shape[0]))

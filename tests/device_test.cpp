@@ -55,7 +55,7 @@ double summed_error() {
 
 }  // namespace
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) {
   const Kokkos::ScopeGuard guard(argc, argv);
   const double error = summed_error();
   std::printf("summed error %g\n", error);

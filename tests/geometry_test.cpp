@@ -32,7 +32,7 @@ TEST_CASE("samples lie in the domain, and normals point out of it", "[geometry]"
   const Layout layout = GENERATE(Layout::graded, Layout::grid, Layout::random);
 
   const Points inside = sample(domain, {}, 300, layout);
-  CHECK(static_cast<double>(inside.size()) == near(300, 0.35));
+  CHECK(static_cast<double>(inside.size()) == near(300, layout == Layout::grid ? 0.5 : 0));
   for (std::ptrdiff_t i = 0; i < inside.size(); ++i) REQUIRE(domain.contains(inside[i]));
 
   const Points edge =

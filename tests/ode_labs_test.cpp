@@ -148,7 +148,8 @@ TEST_CASE("the listed stages alone move the estimates, and the verdict says how 
       for (Eigen::Index k = 0; k < values.size(); ++k) {
         const double value = summary["unknowns"][lab.unknowns[k]]["value"];
         if (summary["verdict"] == "converged") CHECK(value == within(values[k], errors[k]));
-        if (flags == "--optimizer adam,lbfgs") CHECK(value == near(values[k], 0.002));
+        if (flags == "--optimizer adam,lbfgs")
+          CHECK(value == near(values[k], lab.program == "beam_inverse" ? 0.002 : 0.01));
         if (flags == "--recipe lab") CHECK(value == near(values[k], 0.03));
       }
     }

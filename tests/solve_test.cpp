@@ -9,7 +9,7 @@ using namespace jetpinn;
 namespace {
 
 constexpr Coordinate t{0};
-const Field u{0};  // NOLINT(cert-err58-cpp)
+const Field u{0};
 
 /// A field u(t) on [0, 2], with an equation in it and these unknowns.
 Problem line(const std::string& equation, const std::vector<UnknownDeclaration>& unknowns = {}) {
@@ -139,6 +139,15 @@ TEST_CASE("a thin boundary layer is resolved", "[solve]") {
   const Summary summary = solve(problem);
   CHECK(summary.verdict == Verdict::converged);
   CHECK(summary.solution.evaluate(u, {1.998})[0] == near(std::exp(-1), 1e-4));
+}
+
+TEST_CASE("Blasius's boundary layer has its known wall shear", "[solve]") {
+  Problem problem = line("2*u_ttt + 5*u*u_tt");  // t is a fifth of the similarity variable
+  problem.condition("the wall", at(t, 0), {u, u.d(t)});
+  problem.condition("the stream", at(t, 2), u.d(t), {5});
+  const Summary summary = solve(problem);
+  CHECK(summary.verdict == Verdict::converged);
+  CHECK(summary.solution.evaluate(u.d(t, 2), {0.0})[0] == near(25 * 0.332057, 1e-5));
 }
 
 TEST_CASE("a solution that blows up is not called converged", "[solve]") {

@@ -23,8 +23,7 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
 
   [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_ / name; }
-  std::filesystem::path write(const std::string& name,
-                              const std::string& content) const;  // NOLINT(modernize-use-nodiscard)
+  std::filesystem::path write(const std::string& name, const std::string& content) const;
   [[nodiscard]] std::string read(const std::string& name) const;
   /// The numbers of a CSV file that a program wrote, row by row.
   [[nodiscard]] std::vector<std::vector<double>> rows(const std::string& name) const;

@@ -28,6 +28,19 @@ double Lab::last_reading(double fallback) const {
   return last > 0 ? last : fallback;
 }
 
+void Lab::refuse_far_above(double limit, const std::string& what) const {
+  if (!table) return;
+  for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {
+    const std::vector<double>& values = table->columns[c].values;
+    const auto over =
+        std::find_if(values.begin(), values.end(), [=](double v) { return v > 1.5 * limit; });
+    if (over == values.end()) continue;
+    throw InputError(fmt::format("{}:{}: {} is more than {}", table->path.string(),
+                                 table->lines[over - values.begin()], table->columns[c].name,
+                                 what));
+  }
+}
+
 Formula Lab::sought(const std::string& symbol, double known, double start, Bounds bounds) {
   if (name == "forward") return constant(setting(symbol, known, bounds));
   return problem.unknown(symbol, setting(symbol, start, bounds), published ? Bounds{} : bounds);

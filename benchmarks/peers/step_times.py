@@ -5,6 +5,7 @@
     PEER: torch (nested autograd, as the labs do it), jax-nested, jax-jet, jax-collapsed
 jax-collapsed propagates value, gradient and Laplacian by hand under jit: the strongest peer found.
 """
+
 import json
 import sys
 import time
@@ -30,7 +31,9 @@ SHAPES = {  # layers, interior points
 }
 
 
-def residuals(kind: str, x: Array, u: Array, d1: list[Array], d2: Array, d4: Array, xp: ModuleType) -> list[Array]:
+def residuals(
+    kind: str, x: Array, u: Array, d1: list[Array], d2: Array, d4: Array, xp: ModuleType
+) -> list[Array]:
     """u: (n, outputs); d1[i]: first derivatives along i; d2: Laplacian; d4: fourth derivative."""
     if kind == "beam":
         return [d4[:, 0] + x[:, 0]]
@@ -38,16 +41,26 @@ def residuals(kind: str, x: Array, u: Array, d1: list[Array], d2: Array, d4: Arr
         return [d1[0][:, 0] + xp.sqrt(xp.clip(u[:, 0], 0, None) + 1e-8)]
     if kind == "sir":
         s, i = u[:, 0], u[:, 1]
-        return [d1[0][:, 0] + .3 * s * i, d1[0][:, 1] - .3 * s * i + .1 * i, d1[0][:, 2] - .1 * i]
+        return [
+            d1[0][:, 0] + 0.3 * s * i,
+            d1[0][:, 1] - 0.3 * s * i + 0.1 * i,
+            d1[0][:, 2] - 0.1 * i,
+        ]
     if kind == "plate":
         return [d2[:, 0]]
-    return [u[:, 0] * d1[0][:, k] + u[:, 1] * d1[1][:, k] + d1[k][:, 2] - .01 * d2[:, k]
-            for k in (0, 1)] + [d1[0][:, 0] + d1[1][:, 1]]
+    return [
+        u[:, 0] * d1[0][:, k] + u[:, 1] * d1[1][:, k] + d1[k][:, 2] - 0.01 * d2[:, k]
+        for k in (0, 1)
+    ] + [d1[0][:, 0] + d1[1][:, 1]]
 
 
 def torch_step(kind: str, weights: Weights, x: Array) -> Callable[[], float]:
     import torch
-    params = [(torch.tensor(w, requires_grad=True), torch.tensor(b, requires_grad=True)) for w, b in weights]
+
+    params = [
+        (torch.tensor(w, requires_grad=True), torch.tensor(b, requires_grad=True))
+        for w, b in weights
+    ]
     x = torch.tensor(x, requires_grad=True)
 
     def grad(y: Array) -> Array:
@@ -65,17 +78,20 @@ def torch_step(kind: str, weights: Weights, x: Array) -> Callable[[], float]:
             d4 = grad(grad(grad(g[0])))
         elif kind in ("plate", "cylinder"):
             d2 = torch.stack([grad(gk[:, 0])[:, 0] + grad(gk[:, 1])[:, 1] for gk in g[:2]], 1)
-        loss: Array = sum((r ** 2).mean() for r in residuals(kind, x, u, d1, d2, d4, torch))
+        loss: Array = sum((r**2).mean() for r in residuals(kind, x, u, d1, d2, d4, torch))
         torch.autograd.grad(loss, [p for wb in params for p in wb], allow_unused=True)
         return loss.item()
+
     return step
 
 
 def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], float]:
     import jax
+
     jax.config.update("jax_enable_x64", x.dtype == np.float64)
     import jax.numpy as jnp
     from jax.experimental.jet import jet
+
     order = {"beam": 4, "tank": 1, "sir": 1}.get(kind, 2)
     axes = [jnp.zeros_like(x).at[:, i].set(1) for i in range(x.shape[1])]
 
@@ -87,6 +103,7 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
     def nested(params: Weights, x: Array) -> Jets:
         def along(f: Callable[[Array], Array], v: Array) -> Callable[[Array], Array]:
             return lambda y: jax.jvp(f, (y,), (v,))[1]
+
         series = []
         for v in axes:
             f, terms = lambda y: net(params, y), []
@@ -97,7 +114,10 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
         return net(params, x), [s[0] for s in series], sum(s[-1] for s in series)
 
     def taylor(params: Weights, x: Array) -> Jets:
-        runs = [jet(lambda y: net(params, y), (x,), ([v] + [jnp.zeros_like(v)] * (order - 1),)) for v in axes]
+        runs = [
+            jet(lambda y: net(params, y), (x,), ([v] + [jnp.zeros_like(v)] * (order - 1),))
+            for v in axes
+        ]
         return runs[0][0], [r[1][0] for r in runs], sum(r[1][-1] for r in runs)
 
     def collapsed(params: Weights, x: Array) -> Jets:
@@ -114,8 +134,11 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
             elif order == 4:
                 s3, s4 = s1 * (6 * h * h - 2), 8 * h * s1 * (2 - 3 * h * h)
                 z1, (z2, z3, z4) = first[0], higher
-                higher = [s1 * z2 + s2 * z1 ** 2, s1 * z3 + 3 * s2 * z1 * z2 + s3 * z1 ** 3,
-                          s1 * z4 + s2 * (4 * z1 * z3 + 3 * z2 ** 2) + 6 * s3 * z1 ** 2 * z2 + s4 * z1 ** 4]
+                higher = [
+                    s1 * z2 + s2 * z1**2,
+                    s1 * z3 + 3 * s2 * z1 * z2 + s3 * z1**3,
+                    s1 * z4 + s2 * (4 * z1 * z3 + 3 * z2**2) + 6 * s3 * z1**2 * z2 + s4 * z1**4,
+                ]
             first = [s1 * g for g in first]
         return h, first, higher[-1] if higher else None
 
@@ -123,9 +146,13 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
 
     def loss(params: Weights, x: Array) -> Array:
         u, d1, top = derive(params, x)
-        return sum(jnp.mean(r ** 2) for r in residuals(kind, x, u, d1, top, top, jnp))
+        return sum(jnp.mean(r**2) for r in residuals(kind, x, u, d1, top, top, jnp))
 
-    compiled, params, x = jax.jit(jax.value_and_grad(loss)), jax.device_put(weights), jax.device_put(x)
+    compiled, params, x = (
+        jax.jit(jax.value_and_grad(loss)),
+        jax.device_put(weights),
+        jax.device_put(x),
+    )
     return lambda: float(jax.block_until_ready(compiled(params, x))[0])
 
 
@@ -136,8 +163,13 @@ def main(peer: str, problem: str, dtype: str) -> None:
     weights = []
     for layer, (a, b) in enumerate(zip(layers, layers[1:], strict=False)):
         i, j = np.arange(a)[:, None], np.arange(b)
-        weights.append(((2 / np.sqrt(a + b) * np.sin(layer + .7 * (i + 1) * (j + 2))).astype(dtype), (.1 * np.cos(layer + j)).astype(dtype)))
-    x = (np.arange(1, points + 1)[:, None] * np.sqrt([2, 3])[:layers[0]] % 1).astype(dtype)
+        weights.append(
+            (
+                (2 / np.sqrt(a + b) * np.sin(layer + 0.7 * (i + 1) * (j + 2))).astype(dtype),
+                (0.1 * np.cos(layer + j)).astype(dtype),
+            )
+        )
+    x = (np.arange(1, points + 1)[:, None] * np.sqrt([2, 3])[: layers[0]] % 1).astype(dtype)
     kind = problem.split("-")[0]
     step = torch_step(kind, weights, x) if peer == "torch" else jax_step(peer, kind, weights, x)
     times: list[float] = []
@@ -146,7 +178,17 @@ def main(peer: str, problem: str, dtype: str) -> None:
         start = time.perf_counter()
         step()
         times.append(time.perf_counter() - start)
-    print(json.dumps(dict(peer=peer, problem=problem, dtype=dtype, ms=round(1e3 * float(np.median(times)), 4), loss=loss)))
+    print(
+        json.dumps(
+            dict(
+                peer=peer,
+                problem=problem,
+                dtype=dtype,
+                ms=round(1e3 * float(np.median(times)), 4),
+                loss=loss,
+            )
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ struct Domain {
   Shape shape;
 
   [[nodiscard]] int dimension() const { return static_cast<int>(ranges.size()); }
+  [[nodiscard]] bool is_line() const { return ranges.size() == 1; }
   [[nodiscard]] bool contains(const double* point) const;
   /// Also true just outside, where rounding puts points that were meant for the boundary.
   [[nodiscard]] bool nearly_contains(const double* point) const;

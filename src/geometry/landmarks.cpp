@@ -155,8 +155,9 @@ std::vector<Landmark> corners(const Domain& domain, std::array<int, 2> axes, boo
 
 void crowd_towards(const Domain& domain, const std::vector<Landmark>& landmarks, std::uint64_t seed,
                    Points& points) {
-  const double reach = 0.3;
-  const double nearest_to_corner = 0.003;
+  constexpr double reach = 0.3;
+  constexpr double layer_depth = 10;
+  constexpr double nearest_to_corner = 0.003;
   // A hole or a layer gets three turns for each of a corner's.
   std::vector<std::pair<const Landmark*, UnitSequence>> sequences;
   std::vector<std::size_t> turns;
@@ -174,7 +175,7 @@ void crowd_towards(const Domain& domain, const std::vector<Landmark>& landmarks,
     std::copy_n(points[i], points.dimension, point.begin());
     if (landmark->kind == Landmark::Kind::layer) {
       point[landmark->axes[0]] =
-          landmark->position[0] + landmark->units[0] * 10 * unit[0] * unit[0];
+          landmark->position[0] + landmark->units[0] * layer_depth * unit[0] * unit[0];
     } else {
       point = landmark->place(std::polar(distance, (unit[1] - 0.5) * landmark->angle), point);
     }

@@ -84,11 +84,12 @@ std::vector<Chart> surface_charts(const Shape& primitive) {
 class PatchSampler {
  public:
   PatchSampler(const Domain& domain, const Region::Patch& patch) : domain_(domain), patch_(patch) {
-    if (!patch.surface) add_charts({Chart{}}, {});
-    for (const Shape* shape :
-         patch.surface ? primitives(*patch.surface) : decltype(primitives({})){}) {
-      add_charts(surface_charts(*shape), shape->axes);
+    if (!patch.surface) {
+      add_charts({Chart{}}, {});
+      return;
     }
+    for (const Shape* shape : primitives(*patch.surface))
+      add_charts(surface_charts(*shape), shape->axes);
   }
 
   void append(int count, Layout layout, std::uint64_t seed, Points& points) const {
@@ -159,8 +160,9 @@ class PatchSampler {
     if (!patch_.within.contains(point.data())) return;
     const bool has_sides = chart.place || fixed_count == 1;
     const int outwards = has_sides ? outward_sign(point, normal) : 0;
-    if (outwards == 0 && (chart.place || !domain_.nearly_contains(point.data()))) return;
-    if (fixed_count == 0 && !chart.place && !domain_.contains(point.data())) return;
+    const bool inside =
+        fixed_count > 1 ? domain_.nearly_contains(point.data()) : domain_.contains(point.data());
+    if (outwards == 0 && (chart.place || !inside)) return;
     for (int axis = 0; axis < domain_.dimension(); ++axis) {
       points.coordinates.push_back(point[axis]);
       if (outwards != 0) points.normals.push_back(outwards * normal[axis]);

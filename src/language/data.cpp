@@ -96,7 +96,7 @@ void read_references(Reading& reading, const Entry& section) {
                                   table.points(problem.domain), column.values});
     }
   }
-  const Points points = sample(problem.domain, {}, problem.domain.dimension() == 1 ? 2000 : 10000,
+  const Points points = sample(problem.domain, {}, problem.domain.is_line() ? 2000 : 10000,
                                Layout::low_discrepancy, 12345);
   for (const Entry& entry : section.members()) {
     if (entry.key() == "file" || entry.key() == "coordinates") continue;

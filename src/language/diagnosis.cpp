@@ -26,7 +26,7 @@ int order_along(const Problem& problem, int field, int axis) {
 int conditions_along(const Problem& problem, int axis) {
   int count = 0;
   for (const Term& term : problem.terms) {
-    if (term.role == Term::Role::mean && problem.domain.dimension() == 1) ++count;
+    if (term.role == Term::Role::mean && problem.domain.is_line()) ++count;
     if (term.role != Term::Role::condition) continue;
     for (const Region::Patch& patch : term.region.patches) {
       const auto fixed = std::count_if(patch.fixed.begin(), patch.fixed.end(),
@@ -68,7 +68,7 @@ std::vector<std::string> count_conditions(const Problem& problem) {
     for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
       // A pressure or an unknown coefficient takes no condition of its own.
       const bool follows =
-          (domain.dimension() > 1 &&
+          (!domain.is_line() &&
            problem::highest_order(problem, f) < problem::highest_orders(problem)[axis]) ||
           (!problem.fields[f].options.depends_on.empty() && equations < problem.fields.size());
       if (!follows) needed += order_along(problem, f, axis);

@@ -13,6 +13,14 @@ namespace {
 constexpr double least_damping = 1e-19;
 constexpr double most_damping = 1e3;
 
+/// `length` is the share of the step that was taken, and `gain` the actual over the promised
+/// decrease.
+double damping_factor(double length, double gain) {
+  if (length < 1) return 0.75 / length;
+  if (gain > 0.7) return 0.2;
+  return gain > 0.25 ? 0.7 : 1.5;
+}
+
 /// Anderson acceleration of the fixed-point iteration x ← x + change(x).
 class Accelerator {
  public:
@@ -59,6 +67,7 @@ class Iteration {
   /// Raises the damping until a step lowers the loss. False if none does.
   bool advance(double& damping) {
     using Form = NormalEquations::Form;
+    // Rounding to float32 matters only once both are small.
     const bool far = damping > 1e-9 || loss() > 1e-5;
     equations_.linearize(x_.data(), far ? Form::rough : Form::smaller);
     for (double growth = 4; damping < most_damping; damping *= growth, growth *= 2) {
@@ -124,7 +133,7 @@ class Iteration {
       const double gain = (loss() - result.loss) / std::abs(loss() - promised.squaredNorm());
       x_.head(result.step.size()) += result.step;
       residuals_.swap(result.residuals);
-      return length < 1 ? 0.75 / length : gain > 0.7 ? 0.2 : gain > 0.25 ? 0.7 : 1.5;
+      return damping_factor(length, gain);
     }
     return 0;
   }

@@ -18,6 +18,8 @@ struct MarquardtSettings {
 Outcome levenberg_marquardt(LeastSquares& problem, const MarquardtSettings& settings, double* x,
                             double& damping, const Monitor& monitor);
 
+/// For parameters that are random, and for ones that are already close.
 inline constexpr double first_damping = 1e-4;
+inline constexpr double close_damping = 1e-8;
 
 }  // namespace jetpinn::optimize

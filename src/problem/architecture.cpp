@@ -69,7 +69,7 @@ Model assemble(const Problem& problem, const Options& options, const std::vector
     if (chosen.hidden.empty()) {
       const bool deep = narrower != nullptr
                             ? narrower->networks[model.networks.size()].layers.size() > 2
-                            : level > 0 && problem.domain.dimension() == 1;
+                            : level > 0 && problem.domain.is_line();
       chosen.hidden = hidden_widths(axes.size(), fields.size(), level, deep);
     }
     if (chosen.features.empty()) {
@@ -131,7 +131,7 @@ void validate(const NetworkOptions& network) {
 Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
                  int level, std::uint64_t seed) {
   Model plain = assemble(problem, options, start, level, seed, {});
-  if (!options.scale || problem.domain.dimension() == 1) return plain;
+  if (!options.scale || problem.domain.is_line()) return plain;
   return assemble(problem, options, start, level, seed, find_singularities(problem, plain));
 }
 

@@ -81,7 +81,7 @@ void follow_residual(const Model& model, const Domain& domain, std::ptrdiff_t co
   const auto candidates = static_cast<double>(chances.size());
   const double mean = std::accumulate(chances.begin(), chances.end(), 0.0) / candidates;
   const double kept_share = static_cast<double>(count) / candidates;
-  const double even = 0.7;
+  constexpr double even = 0.7;
   Points points(term.points.dimension, {});
   std::vector<double> point_scales;
   double credit = 0.5;
@@ -102,14 +102,14 @@ LossTerm place_physics(const Problem& problem, const Term& term, const Model& mo
   const Domain& domain = problem.domain;
   const bool crowded = term.role == Term::Role::equation && !term.region.cloud &&
                        term.points == 0 && sampling.layout == Layout::graded;
-  const bool adaptable = crowded && domain.dimension() > 1;
+  const bool adaptable = crowded && !domain.is_line();
   Sampling candidates = sampling;
   if (adaptable && sampling.follow_residual) candidates.points *= 8;
   LossTerm placed = place(domain, term, candidates);
   const std::ptrdiff_t count =
       placed.points.size() * sampling.points / std::max(candidates.points, 1);
   if (crowded && holds_throughout(term) && !model.landmarks.empty()) {
-    if (domain.dimension() == 1)
+    if (domain.is_line())
       placed.points = sample(domain, {}, 3 * sampling.points, Layout::low_discrepancy);
     geometry::crowd_towards(domain, model.landmarks, sampling.seed, placed.points);
   }
@@ -127,6 +127,7 @@ Sampling choose_sampling(const Problem& problem, const Model& model, const Optio
   const auto weights = static_cast<double>(std::min<std::ptrdiff_t>(model.weight_count(), 5000));
   const auto fields = static_cast<double>(problem.fields.size());
   const int dimension = problem.domain.dimension();
+  // Too few rows for each weight let a network cheat between the points.
   const double enough = dimension == 1 ? std::clamp(0.3 * weights / std::sqrt(fields), 40.0, 400.0)
                                        : (dimension == 2 ? 3.5 : 5) * weights / fields;
   return {options.points > 0 ? options.points : static_cast<int>(enough), options.layout,
@@ -135,8 +136,8 @@ Sampling choose_sampling(const Problem& problem, const Model& model, const Optio
 
 LossTerm place(const Domain& domain, const Term& term, const Sampling& sampling) {
   const bool summed = term.role == Term::Role::mean;
-  const bool on_line = domain.dimension() == 1 && domain.shape.kind == Shape::Kind::everything &&
-                       holds_throughout(term);
+  const bool on_line =
+      domain.is_line() && domain.shape.kind == Shape::Kind::everything && holds_throughout(term);
   const Layout layout = !summed   ? sampling.layout
                         : on_line ? Layout::graded
                                   : Layout::low_discrepancy;
@@ -187,7 +188,8 @@ std::vector<LossTerm> scaled_terms(const Problem& problem, const Model& model,
       continue;
     }
     double weight = term.role == Term::Role::smoothness ? weights.smoothness : weights.physics;
-    if (term.role == Term::Role::condition && problem.domain.dimension() > 1) weight *= 0.3;
+    // In space, stiffer conditions slow the descent and gain nothing.
+    if (term.role == Term::Role::condition && !problem.domain.is_line()) weight *= 0.3;
     for (double& scale :
          terms.emplace_back(place_physics(problem, term, model, sampling, weights.guard)).scales) {
       scale *= weight;

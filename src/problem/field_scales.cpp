@@ -167,8 +167,7 @@ void guess_field_scales(const Problem& problem, Model& model) {
 
 void rescale_fields(const Domain& domain, Model& model) {
   const int count = static_cast<int>(model.fields.size());
-  const Points points =
-      sample(domain, {}, domain.dimension() == 1 ? 32 : 512, Layout::low_discrepancy);
+  const Points points = sample(domain, {}, domain.is_line() ? 32 : 512, Layout::low_discrepancy);
   const std::vector<double> values = evaluate(model, domain, all_fields(count), points);
   for (int f = 0; f < count; ++f) {
     const bool logarithmic = model.is_logarithmic(f);
@@ -185,7 +184,8 @@ void rescale_fields(const Domain& domain, Model& model) {
 }
 
 std::vector<double> balanced_unknowns(const Problem& problem, const Model& model) {
-  constexpr double far = 30;
+  // In space a small term, such as a viscosity, is usual, and there is only one start.
+  const double far = problem.domain.is_line() ? 30 : 1000;
   Model flat = flattened(model);
   std::vector<double> values = model.unknown_values();
   std::vector<std::vector<double>> factors(values.size());

@@ -193,22 +193,22 @@ void add_features(const Landmark& landmark, bool nonlinear, NetworkOptions& netw
   }
   if (!nonlinear) return;
   network.features.push_back(angle);
-  if (0) network.features.push_back(about(landmark, Function::log, 0.3 * real_part, 0.2));
-  if (0) network.features.push_back(about(landmark, Function::power, real_part, 1, 0.5));
   // Where a velocity jumps, the pressure has a pole.
   for (const auto part : {real_part, imaginary_part}) {
-    if (1) network.bypass.push_back(about(landmark, Function::power, part, 0.01, -1));
+    network.bypass.push_back(about(landmark, Function::power, part, 0.01, -1));
   }
 }
 
 double fading(const std::vector<Landmark>& landmarks, const double* point) {
-  const double width = 0.1;
+  constexpr double corner_width = 0.1;
+  constexpr double hole_width = 0.3;
   double factor = 1;
   for (const Landmark& landmark : landmarks) {
     const double squared = std::norm(landmark.relative(point));
-    if (landmark.kind == Landmark::Kind::corner) factor *= squared / (squared + width * width);
+    if (landmark.kind == Landmark::Kind::corner)
+      factor *= squared / (squared + corner_width * corner_width);
     if (landmark.kind == Landmark::Kind::hole)
-      factor *= std::sqrt(squared / (squared + std::pow(0.3, 2)));
+      factor *= std::sqrt(squared / (squared + hole_width * hole_width));
   }
   return factor;
 }

@@ -85,7 +85,7 @@ int highest_order(const Problem& problem, int field) {
 
 std::optional<Field> gauge_invariant(const Problem& problem, int field) {
   std::optional<Field> slope;
-  bool value_matters = problem.domain.dimension() == 1;
+  bool value_matters = problem.domain.is_line();
   for_each_read(problem, [&](const Term&, const Argument& argument) {
     if (argument.index != field) return;
     const int order = jets::order(argument.derivative);
@@ -97,7 +97,7 @@ std::optional<Field> gauge_invariant(const Problem& problem, int field) {
 
 std::optional<Formula> initial_state(const Problem& problem) {
   const Domain& domain = problem.domain;
-  if (domain.dimension() > 1 || domain.ranges[0].periodic ||
+  if (!domain.is_line() || domain.ranges[0].periodic ||
       domain.shape.kind != Shape::Kind::everything) {
     return std::nullopt;
   }

@@ -165,7 +165,8 @@ void TermWorker::call_formula(std::ptrdiff_t first) {
         term.formula.evaluate(1, &arguments_[p * term.formula.inputs()], rows_.data(),
                               partials_.data());
       }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): p is now the culprit
+    } catch (const std::exception&) {
+      // p is now the point that throws.
     }
     throw InputError(fmt::format("'{}' failed at {}: {}", term.name,
                                  domain_.describe(term.points[first + p]), error.what()));

@@ -51,7 +51,7 @@ Figures::Figures(const Study& study, const Summary& summary)
     : study_(study),
       summary_(summary),
       domain_(study.problem.domain),
-      grid_(domain_, domain_.dimension() == 1 ? std::vector{801} : std::vector{128, 96},
+      grid_(domain_, domain_.is_line() ? std::vector{801} : std::vector{128, 96},
             geometry::centre(domain_).data()) {}
 
 Plot Figures::over_domain(const std::string& title, const std::vector<double>& values,
@@ -118,7 +118,7 @@ std::vector<Plot> Figures::readings() const {
     for (int k = 0; k < term.formula.outputs(); ++k) {
       const std::vector<double> seen = column(values, points.size(), k);
       const std::vector<double> misses = minus(seen, column(fitted, points.size(), k));
-      if (domain_.dimension() > 1) {
+      if (!domain_.is_line()) {
         plots.push_back(
             {names[k] + ": reading less fit", "reading", "", {{"", Style::dots, 1, seen, misses}}});
         continue;
@@ -147,7 +147,7 @@ std::vector<Plot> Figures::fields() const {
   std::vector<DerivedQuantity> shown;
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     const auto& [name, options] = problem.fields[f];
-    if (options.depends_on.size() != 1 || domain_.dimension() == 1) {
+    if (options.depends_on.size() != 1 || domain_.is_line()) {
       shown.push_back({name, Field{f}});
       continue;
     }
@@ -160,7 +160,7 @@ std::vector<Plot> Figures::fields() const {
   }
   shown.insert(shown.end(), study_.extras.begin(), study_.extras.end());
   for (const auto& [name, formula] : shown) {
-    plots.push_back(domain_.dimension() == 1
+    plots.push_back(domain_.is_line()
                         ? along(name, formula, 0, grid_.points, 0)
                         : over_domain(name, summary_.solution.evaluate(formula, grid_.points)));
     for (const Term& term : problem.terms) {
@@ -172,7 +172,7 @@ std::vector<Plot> Figures::fields() const {
       break;
     }
   }
-  if (domain_.dimension() > 1 || !problem.unknowns.empty()) return plots;
+  if (!domain_.is_line() || !problem.unknowns.empty()) return plots;
   const Points times = sample(domain_, {}, 4000, Layout::grid);
   for (int f = 1; f < std::min(3, static_cast<int>(problem.fields.size())); ++f) {
     const std::vector<double> first = summary_.solution.evaluate(Field{0}, times);
@@ -188,7 +188,7 @@ std::vector<Plot> Figures::errors() const {
   std::vector<Plot> plots;
   for (const Reference& reference : study_.references) {
     const auto [points, values, noise] =
-        thinned(reference.points, reference.values, domain_.dimension() == 1 ? most_dots : 40000);
+        thinned(reference.points, reference.values, domain_.is_line() ? most_dots : 40000);
     const std::vector<double> misses =
         minus(summary_.solution.evaluate(reference.formula, points), values);
     const int outputs = reference.formula.outputs();
@@ -260,7 +260,7 @@ std::vector<Plot> Figures::sensitivities() const {
     for (std::size_t k = 0; k < problem.unknowns.size() && plots.size() < most_panels; ++k) {
       plots.push_back(over_domain(fmt::format("∂{}/∂{}", advice.field, problem.unknowns[k].name),
                                   spread.sensitivities[k]));
-      const double height = domain_.dimension() == 1 ? advice.sensitivities[k] : advice.point[1];
+      const double height = domain_.is_line() ? advice.sensitivities[k] : advice.point[1];
       plots.back().series.push_back(
           {"best next reading", Style::dots, 2, {advice.point[0]}, {height}});
     }

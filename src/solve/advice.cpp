@@ -46,7 +46,7 @@ std::vector<Advice> advise(const Problem& problem, const Fit& fit) {
       axes * variances.cwiseMax(1e-15 * variances[0]).cwiseSqrt().cwiseInverse().asDiagonal();
 
   const Points candidates =
-      sample(problem.domain, {}, problem.domain.dimension() == 1 ? 201 : 1700, Layout::grid);
+      sample(problem.domain, {}, problem.domain.is_line() ? 201 : 1700, Layout::grid);
   const std::vector<double> slopes = fit.pieces.front().model.unknown_slopes();
   std::multimap<double, Advice, std::greater<>> ranked;
   for (int field = 0; field < static_cast<int>(problem.fields.size()); ++field) {

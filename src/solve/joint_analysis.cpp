@@ -16,9 +16,9 @@ using problem::Loss;
 
 constexpr Index draws = 64;
 /// A smooth field's scaled second derivatives are about this large.
-const double usual_curvature = 3;
+constexpr double usual_curvature = 3;
 /// With exact readings, the prior still has to outweigh the networks' own error.
-const double least_prior_weight = 1e-5;
+constexpr double least_prior_weight = 1e-5;
 
 /// The rows of one term.
 struct Block {
@@ -117,6 +117,7 @@ class Analysis {
       if (block.is(Term::Role::observation) || block.is(Term::Role::smoothness)) continue;
       physics += residuals_.segment(block.first, block.count).squaredNorm();
     }
+    // The readings hold the fields, so only part of the residual shows in them.
     const double error = factored_ ? 0.3 * std::sqrt(physics) / weights_.physics : HUGE_VAL;
     return {{piece_}, std::move(regression), error};
   }
@@ -202,7 +203,7 @@ class Analysis {
   problem::Weights weights_;
   bool factored_ = false;
   std::vector<Block> blocks_;
-  std::mt19937_64 random_{0};  // NOLINT(cert-msc51-cpp): the same draws on every run
+  std::mt19937_64 random_{0};
 };
 
 /// Without a prior to bound them, free modes make the bands infinite.

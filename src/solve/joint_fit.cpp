@@ -20,21 +20,26 @@ using problem::Model;
 /// A mean square misfit, relative to the readings' size, that is rarely just noise.
 constexpr double poor_misfit = 0.02;
 
+/// One that is not worth lowering.
+constexpr double exact = 1e-10;
+
+/// In multiply-adds: no further training starts after this much work.
+constexpr double patience = 2.6e13;
+
 class JointFit {
  public:
   JointFit(Session& session, const Problem& problem, Model model)
       : session_(session),
         problem_(problem),
         piece_{std::move(model), problem.domain.ranges[0].upper} {
-    piece_.damping = 1e-8;
+    piece_.damping = optimize::close_damping;
     weights_.guard = 0.5;
     weights_.physics = on_line() ? 10 : 0.3;
   }
 
   Fit run() {
     int level = piece_.model.level;
-    const double steady = 0.01;
-    const double patience = 2e13;
+    constexpr double steady = 0.01;
     const int highest_level = std::max(level + 1, 2);
     Fit fit = train_and_analyse();
     double field_change = HUGE_VAL;
@@ -44,19 +49,20 @@ class JointFit {
       const Fit narrower = std::exchange(fit, train_and_analyse());
       field_change = compare_fields(narrower, fit);
       unknown_change = compare_unknowns(narrower, fit);
-      if (unknown_change < steady && field_change < 2 * steady) break;
+      if (unknown_change < steady && std::max(field_change, fit.error) < 2 * steady) break;
     }
     judge(field_change, unknown_change, fit);
     return fit;
   }
 
  private:
-  [[nodiscard]] bool on_line() const { return problem_.domain.dimension() == 1; }
+  [[nodiscard]] bool on_line() const { return problem_.domain.is_line(); }
 
   [[nodiscard]] problem::Sampling fresh_sampling() {
     problem::Sampling sampling = problem::choose_sampling(problem_, piece_.model, session_.options);
     sampling.seed = session_.next_seed();
     sampling.follow_residual = true;
+    if (session_.options.points == 0) sampling.points = std::max(sampling.points, least_points_);
     return sampling;
   }
 
@@ -85,31 +91,50 @@ class JointFit {
     return parts;
   }
 
+  /// A network that meets the physics far worse on fresh points has been cheating between its own,
+  /// which biases the unknowns. Fields that sharp also need the whole guard against shrinking.
+  bool add_points_if_cheating(int points, double physics) {
+    constexpr int most_points = 10'000;
+    constexpr double harmless = 1e-5;
+    if (points >= most_points || session_.options.points > 0 || physics < harmless) return false;
+    problem::Loss fresh(piece_.model, problem_.domain,
+                        problem::scaled_terms(problem_, piece_.model, fresh_sampling(), weights_));
+    const double ratio = split_loss(fresh)[1] / physics;
+    if (!(ratio > (least_points_ > 0 ? 4 : 10))) return false;
+    weights_.guard = 1;
+    least_points_ = std::min(2 * points, most_points);
+    return true;
+  }
+
   Fit train_and_analyse() {
-    const int most_rounds = 8;
+    constexpr int most_rounds = 8;
     const int iterations = on_line() ? 20 : 10;
     Model& model = piece_.model;
     const bool has_prior = problem::has(problem_, Term::Role::smoothness);
     double last_loss = HUGE_VAL;
-    for (int round = 0; round < most_rounds && !session_.interrupted; ++round) {
+    for (int round = 0; round < most_rounds && !session_.interrupted && session_.work < patience;
+         ++round) {
       problem::rescale_fields(problem_.domain, model);
       const problem::Weights before = weights_;
       if (has_prior)
         weights_.smoothness =
             analyse_jointly(problem_, fresh_sampling(), weights_, false, piece_).prior_weight;
+      const problem::Sampling sampling = fresh_sampling();
       problem::Loss loss(model, problem_.domain,
-                         problem::scaled_terms(problem_, model, fresh_sampling(), weights_),
+                         problem::scaled_terms(problem_, model, sampling, weights_),
                          session_.kernels(Optimizer::gauss_newton));
       session_.gauss_newton(loss, model, {iterations, loss.size(), 1e-13, 0.01}, piece_.damping);
       const auto [readings, physics] = split_loss(loss);
       // Noise that the physics cannot absorb shows that it can be stiffer, which lessens the bias.
-      const bool stiffen = readings > 10 * physics && weights_.physics < 20 && readings > 1e-10 &&
+      const bool stiffen = readings > 10 * physics && weights_.physics < 20 && readings > exact &&
                            readings < poor_misfit;
       const bool prior_moved = std::abs(std::log(weights_.smoothness / before.smoothness)) > 0.7;
+      const bool cheating = add_points_if_cheating(sampling.points, physics);
+      const bool done = readings + physics > (least_points_ > 0 ? 0.9 : 0.7) * last_loss ||
+                        readings + physics < exact;
+      if (done && !stiffen && !prior_moved && !cheating) break;
       if (stiffen) weights_.physics *= 3;
-      if (!stiffen && !prior_moved && readings + physics > 0.7 * last_loss) break;
-      if (!stiffen && !prior_moved && readings + physics < 1e-10) break;
-      last_loss = stiffen ? HUGE_VAL : readings + physics;
+      last_loss = stiffen || cheating ? HUGE_VAL : readings + physics;
     }
     problem::Sampling sampling = fresh_sampling();
     sampling.most_readings = most_joint_readings;
@@ -174,6 +199,7 @@ class JointFit {
   const Problem& problem_;
   Piece piece_;
   problem::Weights weights_;
+  int least_points_ = 0;
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ Matrix unfollowed(const Matrix& pushes, const Matrix& leftovers) {
 }  // namespace
 
 problem::LossTerm probe_term(const Problem& problem, const Model& model) {
-  const bool line = problem.domain.dimension() == 1;
+  const bool line = problem.domain.is_line();
   const int count =
       line ? 16 : 256 / static_cast<int>(std::min<std::size_t>(model.fields.size(), 2));
   Points points = sample(problem.domain, {}, count, Layout::graded);
@@ -76,7 +76,7 @@ Matrix free_modes(const NormalEquations& equations, const Matrix& probe, const D
                   bool certain) {
   // A change is free if it is this many times larger than the residual that it causes. On a line,
   // networks come much closer to a true mode.
-  const double free_gain = domain.dimension() == 1 ? 1e4 : 2e3;
+  const double free_gain = domain.is_line() ? 1e4 : 2e3;
   const Matrix changes = equations.solve(probe);
   const Matrix gains = optimize::transposed_product(probe, changes);
   if (!certain && gains.trace() < free_gain * free_gain) return Matrix(probe.rows(), 0);
@@ -143,9 +143,8 @@ Linearization linearize(const Problem& physics, const problem::Sampling& samplin
         std::max(share, model.is_logarithmic(f) ? 1 : model.map(f).scale / model.fields[f].size);
   }
   const auto error_of = [&](Index k) {
-    const double error =
-        std::hypot((probe.transpose() * changes.col(k)).norm(),
-                   (physics.domain.dimension() == 1 ? 0.02 : 0.1) * share * leftover);
+    const double error = std::hypot((probe.transpose() * changes.col(k)).norm(),
+                                    (physics.domain.is_line() ? 0.02 : 0.1) * share * leftover);
     return std::isfinite(error) ? error : HUGE_VAL;
   };
   result.own_error = error_of(0);

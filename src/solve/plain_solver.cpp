@@ -27,7 +27,7 @@ PlainSolver::PlainSolver(Session& session, const Problem& physics, Model first, 
       handover_(problem::initial_state(physics)),
       pieces_{{std::move(first), physics.domain.ranges[0].upper}},
       may_have_modes_(!handover_) {
-  if (trained) pieces_.front().damping = 1e-8;
+  if (trained) pieces_.front().damping = optimize::close_damping;
 }
 
 Index PlainSolver::mode_count() const {
@@ -36,7 +36,7 @@ Index PlainSolver::mode_count() const {
 
 void PlainSolver::advance(double goal) {
   target_loss_ = goal * goal;
-  if (physics_.domain.dimension() > 1) {
+  if (!physics_.domain.is_line()) {
     advance_in_space(goal);
     return;
   }
@@ -75,7 +75,7 @@ optimize::Outcome PlainSolver::descend(const Problem& physics, const Matrix& inh
   if (anchor_) terms.push_back(*anchor_);
   problem::Loss loss(model, physics.domain, std::move(terms),
                      session_.kernels(Optimizer::gauss_newton));
-  const int iterations = physics.domain.dimension() == 1 ? 20 : 12;
+  const int iterations = physics.domain.is_line() ? 20 : 12;
   const optimize::Outcome outcome = session_.gauss_newton(
       loss, model, {iterations, model.weight_count(), target_loss_, 0.02}, piece.damping);
   trained_ = true;
@@ -99,7 +99,7 @@ optimize::Outcome PlainSolver::descend(const Problem& physics, const Matrix& inh
 
 void PlainSolver::settle(const Problem& physics, const Matrix& inherited, double goal,
                          bool can_split, Piece& piece) {
-  const int most_rounds = 12;
+  constexpr int most_rounds = 12;
   target_loss_ = goal * goal;
   double last_loss = HUGE_VAL;
   double last_error = HUGE_VAL;
@@ -119,8 +119,8 @@ void PlainSolver::settle(const Problem& physics, const Matrix& inherited, double
 
 void PlainSolver::advance_in_space(double goal) {
   // In multiply-adds: how long to polish what is already good enough, and to go on at all.
-  const double polish = 6e11;
-  const double patience = 1e13;
+  constexpr double polish = 6e11;
+  constexpr double patience = 1e13;
   constexpr int highest_level = 3;
   Piece& piece = pieces_.front();
   target_loss_ = 0;

@@ -27,15 +27,16 @@ bool overshot(const Fit& before, const Regression& after) {
 
 }  // namespace
 
-std::optional<Fit> refine(Session& session, const Problem& problem, problem::Model model) {
-  const int most_rounds = 60;
+std::optional<Fit> refine(Session& session, const Problem& problem, problem::Model model,
+                          bool trained) {
+  constexpr int most_rounds = 60;
   const double tolerance = session.options.tolerance;
   const bool inverse = problem::has_readings(problem);
-  const bool on_line = problem.domain.dimension() == 1;
+  const bool on_line = problem.domain.is_line();
   const double finest = std::min(finest_error(inverse, on_line), 0.1 * tolerance);
   const Problem physics =
       problem::without(problem::without(problem, Term::Role::observation), Term::Role::smoothness);
-  PlainSolver solver(session, physics, std::move(model), inverse);
+  PlainSolver solver(session, physics, std::move(model), trained);
   double goal = inverse ? 0.1 * tolerance : finest;
   Fit fit{{}, {}, HUGE_VAL};
   Vector step;

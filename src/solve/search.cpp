@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "jetpinn/priors.hpp"
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
 #include "problem/structure.hpp"
@@ -27,7 +28,16 @@ constexpr double poor = 0.1;
 /// Whether it is plain from the terms that the readings have to fix a whole function.
 bool needs_joint_fit(const Problem& problem) {
   if (problem::has(problem, Term::Role::smoothness)) return true;
-  return problem.domain.dimension() > 1 && !problem::has(problem, Term::Role::condition);
+  return !problem.domain.is_line() && !problem::has(problem, Term::Role::condition);
+}
+
+/// Its solution is a better start than a random one where the equations are strongly nonlinear.
+Problem smoothest_through_conditions(const Problem& problem) {
+  Problem simpler = problem::without(problem, Term::Role::equation);
+  for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
+    priors::smooth(simpler, Field{f}, problem::coordinates_of(problem, problem.fields[f]));
+  }
+  return simpler;
 }
 
 /// Within `std_errors` standard errors, or a change of the fields by `effect`, in all that is seen.
@@ -47,10 +57,11 @@ class Search {
 
   std::vector<Fit> run() {
     const Options& options = session_.options;
-    const bool on_line = problem_.domain.dimension() == 1;
+    const bool on_line = problem_.domain.is_line();
     const bool inverse = !problem_.unknowns.empty() && problem::has_readings(problem_);
-    const int usual_count = on_line ? 3 : 1;
-    const int count = !inverse ? 1 : options.starts > 0 ? options.starts : usual_count;
+    const bool marches = !inverse && problem::initial_state(problem_);
+    const int usual_count = on_line && !marches ? 3 : 1;
+    const int count = options.starts > 0 ? options.starts : usual_count;
     const std::vector<double> given =
         session_.resumed ? session_.resumed->unknown_values() : problem::starts(problem_);
     const std::vector<double> balanced =
@@ -62,7 +73,7 @@ class Search {
     const double patience = on_line ? 5e11 : 2e12;
     int turn = 0;
     for (int level = 0; level < 3; ++level) {
-      for (int i = 0; i < count && (fits_.empty() || !session_.interrupted); ++i) {
+      for (int i = 0; i < count && wants_another(inverse); ++i) {
         const bool own = i + level == 1 && balanced != given;
         const bool again = i == 0 && (level == 0 || count > 1);
         attempt(own ? given : again ? balanced : scattered(balanced, turn++), on_line ? level : 0);
@@ -75,6 +86,12 @@ class Search {
   }
 
  private:
+  /// Without unknowns there are no other optima to find.
+  [[nodiscard]] bool wants_another(bool inverse) const {
+    if (fits_.empty()) return true;
+    return !session_.interrupted && (inverse || !fits_.back().converged());
+  }
+
   /// Alternately up and down, a free unknown with either sign, and further out each time round.
   [[nodiscard]] std::vector<double> scattered(std::vector<double> start, int turn) const {
     const int lap = turn / 2;
@@ -89,20 +106,27 @@ class Search {
   }
 
   void attempt(const std::vector<double>& start, int level) {
-    const bool resuming = session_.resumed && problem_.domain.dimension() > 1;
+    const bool resuming = session_.resumed && !problem_.domain.is_line();
     Model model =
         resuming ? *std::exchange(session_.resumed, std::nullopt)
                  : initial_model(problem_, session_.options, start, level, session_.next_seed());
     const problem::Sampling sampling = problem::choose_sampling(problem_, model, session_.options);
+    const bool smooth_start = fits_.size() % 2 == 1;
     if (problem::has_readings(problem_)) {
       train(session_, problem_, resuming ? std::vector{stages_.back()} : stages_, sampling, model);
       if (is_known(model.unknown_values(), 2, 0.1)) return;
     } else if (!resuming) {
-      warm_up(session_, problem_, stages_, sampling, model);
+      if (!smooth_start) {
+        warm_up(session_, problem_, stages_, sampling, model);
+      } else {
+        train(session_, smoothest_through_conditions(problem_), {stages_.back()}, sampling, model);
+      }
       model.set_unknowns(start);
     }
     std::optional<Fit> fit;
-    if (!joint_) fit = refine(session_, problem_, model);
+    if (!joint_)
+      fit = refine(session_, problem_, model,
+                   problem::has_readings(problem_) || resuming || smooth_start);
     joint_ = !fit;
     if (!fit) fit = fit_jointly(session_, problem_, std::move(model));
     if (fit->converged() && has_run_off(*fit, start)) {

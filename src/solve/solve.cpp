@@ -156,7 +156,7 @@ Summary solve(const Problem& problem, const Options& options) {
   summary.accuracy = result.accuracy;
   solver::report_estimates(problem, fit, result.pieces.front().model.unknown_values(), summary);
   solver::give_verdict(problem, fit, result.shortfall, summary);
-  solver::take_notes(problem, summary);
+  solver::take_notes(problem, fit, summary);
   if (session.interrupted) {
     summary.verdict = Verdict::not_converged;
     summary.reason = "The run was interrupted.";

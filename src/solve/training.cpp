@@ -1,6 +1,7 @@
 #include "solve/training.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
@@ -37,9 +38,9 @@ class Redrawing final : public optimize::Objective {
   Sampling sampling_;
 };
 
-/// Rows that draw each unknown's parameter to its start. While the physics is light, unknowns would
-/// otherwise run to a bound, where their gradient vanishes and they stay.
-problem::LossTerm pull_to_start(const Model& model, const Domain& domain, double strength) {
+/// Rows that draw each unknown's parameter to where it now is. While the physics is light, unknowns
+/// would otherwise run to a bound, where their gradient vanishes and they stay.
+problem::LossTerm tether(const Model& model, const Domain& domain, double strength) {
   std::vector<Formula> unknowns;
   for (int k = 0; k < static_cast<int>(model.unknowns.size()); ++k)
     unknowns.emplace_back(Unknown{k});
@@ -51,7 +52,7 @@ problem::LossTerm pull_to_start(const Model& model, const Domain& domain, double
       partials[k * (maps.size() + 1)] = 1 / maps[k].slope(out[k]);
     }
   };
-  return {"the unknowns' starts",
+  return {"the tether",
           {Formula(unknowns), static_cast<int>(unknowns.size()), parameters},
           {domain.dimension(), std::vector<double>(domain.dimension())},
           {model.parameters.begin() + model.weight_count(), model.parameters.end()},
@@ -72,22 +73,13 @@ class Trainer {
       const int iterations =
           static_cast<int>(total * (rung + 1LL) / rungs - 1LL * total * rung / rungs);
       if (iterations == 0) continue;
-      if (session_.options.scale && rung > 0) problem::rescale_fields(problem_.domain, model_);
-      // By the last rung, the unknowns are near enough to say how thick a layer is.
-      if (session_.options.scale && rung > 0 && rung + 1 == rungs)
-        problem::add_layers(problem_, session_.options, model_);
-      Sampling sampling = sampling_;
-      if (rung > 0 && problem_.domain.dimension() > 1) {
-        sampling.seed = session_.next_seed();
-        sampling.follow_residual = true;
+      if (session_.options.scale && rung > 0) {
+        problem::rescale_fields(problem_.domain, model_);
+        // By the last rung, the unknowns are near enough to say how thick a layer is.
+        if (rung + 1 == rungs) problem::add_layers(problem_, session_.options, model_);
       }
-      std::vector<problem::LossTerm> terms =
-          training_terms(problem_, model_, session_.options, sampling, weights[rung]);
-      if (weights[rung] < 2 && problem::has_readings(problem_) && session_.options.scale &&
-          !model_.unknowns.empty()) {
-        terms.push_back(pull_to_start(model_, problem_.domain, 0.03 * std::sqrt(weights[rung])));
-      }
-      Loss loss(model_, problem_.domain, std::move(terms), session_.kernels(stage.optimizer));
+      Loss loss(model_, problem_.domain, terms_at(weights[rung], rung > 0),
+                session_.kernels(stage.optimizer));
       if (stage.optimizer == Optimizer::gauss_newton) {
         const std::string refusal = session_.too_large(loss.rows(), loss.size());
         if (!refusal.empty()) {
@@ -101,14 +93,32 @@ class Trainer {
 
  private:
   [[nodiscard]] int budget(Optimizer optimizer, int rungs, bool brief) const {
-    if (optimizer == Optimizer::adam) return brief ? 30 : 2000;
-    if (optimizer == Optimizer::lbfgs)
-      return brief                              ? 10
-             : problem_.domain.dimension() == 1 ? 10000
-             : problem_.fields.size() == 1      ? 20000
-                                                : 45000;
-    if (problem_.domain.dimension() > 1) return 8 * rungs;
-    return problem::has_readings(problem_) ? 90 : 200;
+    const bool on_line = problem_.domain.is_line();
+    if (optimizer == Optimizer::gauss_newton) {
+      if (!on_line) return 8 * rungs;
+      return (problem::has_readings(problem_) ? 30 : 100) * rungs;
+    }
+    // A longer warm-up saves Gauss-Newton less time than it takes.
+    if (brief) return optimizer == Optimizer::adam ? 30 : 10;
+    if (optimizer == Optimizer::adam) return 2000;
+    if (on_line) return 10'000;
+    return problem_.fields.size() == 1 ? 20'000 : 36'000;
+  }
+
+  std::vector<problem::LossTerm> terms_at(double weight, bool trained) {
+    constexpr double pull = 0.03;
+    Sampling sampling = sampling_;
+    if (trained && !problem_.domain.is_line()) {
+      sampling.seed = session_.next_seed();
+      sampling.follow_residual = true;
+    }
+    std::vector<problem::LossTerm> terms =
+        training_terms(problem_, model_, session_.options, sampling, weight);
+    if (weight <= 1 && session_.options.scale && problem::has_readings(problem_) &&
+        !model_.unknowns.empty()) {
+      terms.push_back(tether(model_, problem_.domain, pull * std::sqrt(weight)));
+    }
+    return terms;
   }
 
   void leave_to_lbfgs(Loss& loss, const std::string& refusal, const std::vector<double>& weights) {
@@ -126,9 +136,9 @@ class Trainer {
     } else if (stage.optimizer == Optimizer::lbfgs) {
       session_.lbfgs(loss, model_, iterations);
     } else {
-      const double least_progress = stage.iterations > 0               ? 0
-                                    : problem_.domain.dimension() == 1 ? 0.1
-                                                                       : 0.01;
+      // A counted stage is not cut short.
+      double least_progress = problem_.domain.is_line() ? 0.1 : 0.01;
+      if (stage.iterations > 0) least_progress = 0;
       session_.gauss_newton(loss, model_, {iterations, loss.size(), 1e-12, least_progress},
                             damping_);
     }
@@ -141,14 +151,19 @@ class Trainer {
   double damping_ = optimize::first_damping;
 };
 
-std::vector<double> physics_weights(const Problem& problem, const Options& options) {
+std::vector<double> physics_weights(const Problem& problem, const Options& options,
+                                    Optimizer last) {
   if (!options.scale) return {1};
   if (!problem::has_readings(problem)) return {1, 1};
   // With no conditions to lead the way, the fields have to find the readings first.
-  if (problem.domain.dimension() > 1 && !problem::has(problem, Term::Role::condition)) {
+  if (!problem.domain.is_line() && !problem::has(problem, Term::Role::condition)) {
     return {1e-4, 1e-3, 1e-2, 0.1, 0.3};
   }
-  if (problem.domain.dimension() > 1) return {0.1, 0.1, 0.3, 1.0};
+  if (!problem.domain.is_line()) {
+    // Nothing after L-BFGS removes the penalty's bias, so it has to end stiffer.
+    return last == Optimizer::gauss_newton ? std::vector{0.1, 0.1, 0.3, 1.0}
+                                           : std::vector{0.1, 1.0, 3.0};
+  }
   return {0.1, 1.0, 10.0};
 }
 
@@ -175,7 +190,7 @@ std::vector<problem::LossTerm> training_terms(const Problem& problem, const Mode
 void warm_up(Session& session, const Problem& problem, const std::vector<Stage>& stages,
              const Sampling& sampling, Model& model) {
   const bool brief = stages.back().optimizer == Optimizer::gauss_newton;
-  const double weight = physics_weights(problem, session.options).front();
+  const double weight = physics_weights(problem, session.options, stages.back().optimizer).front();
   for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
     Trainer(session, problem, sampling, model).run(stages[i], {weight}, brief);
   }
@@ -185,7 +200,8 @@ void train(Session& session, const Problem& problem, const std::vector<Stage>& s
            const Sampling& sampling, Model& model) {
   warm_up(session, problem, stages, sampling, model);
   Trainer(session, problem, sampling, model)
-      .run(stages.back(), physics_weights(problem, session.options), false);
+      .run(stages.back(), physics_weights(problem, session.options, stages.back().optimizer),
+           false);
 }
 
 }  // namespace jetpinn::solver

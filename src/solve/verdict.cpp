@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -62,7 +63,13 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
 
 }  // namespace
 
-void take_notes(const Problem& problem, Summary& summary) {
+void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
+  if (const double miss = std::sqrt(fit.regression.unexplained); miss > 0.2 && fit.converged()) {
+    summary.notes.push_back(
+        fmt::format("The fit misses the readings by {:.0f}% of their size. If that is not noise, "
+                    "an equation, a condition or a constant is wrong.",
+                    100 * miss));
+  }
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     if (!problem::gauge_invariant(problem, f)) continue;
     summary.notes.push_back(

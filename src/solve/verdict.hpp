@@ -12,7 +12,7 @@ namespace jetpinn::solver {
 void give_verdict(const Problem& problem, const Fit& fit, const std::string& shortfall,
                   Summary& summary);
 
-/// Names gauges and priors.
-void take_notes(const Problem& problem, Summary& summary);
+/// Names a large misfit, gauges and priors.
+void take_notes(const Problem& problem, const Fit& fit, Summary& summary);
 
 }  // namespace jetpinn::solver
