@@ -98,7 +98,7 @@ void follow_residual(const Model& model, const Domain& domain, std::ptrdiff_t co
 }
 
 LossTerm place_physics(const Problem& problem, const Term& term, const Model& model,
-                       const Sampling& sampling, double guard) {
+                       const Sampling& sampling, std::optional<double> guard) {
   const Domain& domain = problem.domain;
   const bool crowded = term.role == Term::Role::equation && !term.region.cloud &&
                        term.points == 0 && sampling.layout == Layout::graded;

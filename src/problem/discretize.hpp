@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "jetpinn/options.hpp"
@@ -34,9 +35,9 @@ std::vector<double> reading_sizes(const Term& observation);
 struct Weights {
   double physics = 1;
   double smoothness = 1e-3;
-  /// The share of an equation's growth with its unknowns that is divided out. With what residual a
-  /// network leaves, 0 biases the unknowns down and 1 biases them up.
-  double guard = 1;
+  /// Once the unknowns are close: the share of an equation's growth with them that is divided out.
+  /// With what residual a network leaves, 0 biases them down and 1 biases them up.
+  std::optional<double> guard{};
 };
 
 /// Every term, in order, with automatic scales.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "problem/inspection.hpp"
 #include "problem/structure.hpp"
@@ -81,10 +82,25 @@ std::vector<double> powers_of(int unknown, Inspection term, const std::vector<bo
   return powers;
 }
 
+/// Moves a share of each output's whole power to the unknown that has most of it, so that the
+/// lesser ones are no longer pushed up by what residual is left.
+void give_to_dominant(double share, std::vector<std::vector<double>>& powers) {
+  for (std::size_t k = 0; !powers.empty() && k < powers.front().size(); ++k) {
+    const auto weaker = [k](const auto& a, const auto& b) {
+      return std::abs(a[k]) < std::abs(b[k]);
+    };
+    std::vector<double>& dominant = *std::max_element(powers.begin(), powers.end(), weaker);
+    for (std::vector<double>& other : powers) {
+      if (&other != &dominant) dominant[k] += std::exchange(other[k], 0);
+    }
+    dominant[k] *= share;
+  }
+}
+
 /// An equation led by a logarithmic field is divided by that field, so that it holds as firmly
 /// where the field is tiny. Each is also divided by the unknowns that it grows with.
 Formula unshrinkable(const Problem& problem, const Formula& formula, const Inspection& term,
-                     const Model& model, double guard) {
+                     const Model& model, std::optional<double> guard) {
   std::vector<Formula> parts{formula};
   Division division{static_cast<std::size_t>(formula.outputs()), {}};
   const auto divide_by = [&](const Formula& divisor, double reference, std::vector<double> powers) {
@@ -103,12 +119,13 @@ Formula unshrinkable(const Problem& problem, const Formula& formula, const Inspe
     divide_by(Field{field}, 1, powers);
   }
   const std::vector<double> values = model.unknown_values();
+  std::vector<std::vector<double>> powers(values.size(), std::vector<double>(formula.outputs()));
   for (int k = 0; k < static_cast<int>(values.size()); ++k) {
-    if (model.unknowns[k].bounds.lower < 0) continue;
-    std::vector<double> powers = powers_of(k, term, observed);
-    for (double& power : powers) power *= guard;
-    divide_by(Unknown{k}, values[k], powers);
+    if (model.unknowns[k].bounds.lower >= 0) powers[k] = powers_of(k, term, observed);
   }
+  if (guard) give_to_dominant(*guard, powers);
+  for (int k = 0; k < static_cast<int>(values.size()); ++k)
+    divide_by(Unknown{k}, values[k], powers[k]);
   return parts.size() == 1 ? formula : Formula(Formula(parts), formula.outputs(), division);
 }
 
@@ -135,8 +152,8 @@ double responsiveness(const Inspection& term, int k, bool is_condition, const Mo
 
 }  // namespace
 
-void normalize(const Problem& problem, const Term& term, const Model& model, double guard,
-               LossTerm& placed) {
+void normalize(const Problem& problem, const Term& term, const Model& model,
+               std::optional<double> guard, LossTerm& placed) {
   // A bound that holds has no slope, so it is measured by the formula that it bounds.
   LossTerm measured = placed;
   measured.formula = term.formula;

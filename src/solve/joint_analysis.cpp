@@ -109,14 +109,14 @@ class Analysis {
     // This change would also fit the noise afresh, so it measures no error.
     directions.col(0).setZero();
 
-    regression.reach = reach_of(problem_, {piece_});
-    cover_unknowns(left.col(0), left.rightCols(unknowns), regression);
-    regression.covariance.diagonal().tail(draws).setConstant(1.0 / draws);
     double physics = 0;
     for (const Block& block : blocks_) {
       if (block.is(Term::Role::observation) || block.is(Term::Role::smoothness)) continue;
       physics += residuals_.segment(block.first, block.count).squaredNorm();
     }
+    regression.reach = reach_of(problem_, {piece_});
+    cover_unknowns(left.col(0), left.rightCols(unknowns), physics, regression);
+    regression.covariance.diagonal().tail(draws).setConstant(1.0 / draws);
     // The readings hold the fields, so only part of the residual shows in them.
     const double error = factored_ ? 0.3 * std::sqrt(physics) / weights_.physics : HUGE_VAL;
     return {{piece_}, std::move(regression), error};
@@ -176,7 +176,8 @@ class Analysis {
   }
 
   /// `slopes` are the rows' changes with each unknown, once the weights have followed.
-  void cover_unknowns(const Vector& rows, const Matrix& slopes, Regression& regression) const {
+  void cover_unknowns(const Vector& rows, const Matrix& slopes, double physics,
+                      Regression& regression) const {
     const Index count = slopes.cols();
     const Index size = regression.reach.size();
     const Matrix per_reach = regression.reach.head(count).cwiseInverse().asDiagonal();
@@ -190,9 +191,15 @@ class Analysis {
         visible * squares.head(seen).cwiseInverse().asDiagonal() * (slopes * visible).transpose();
     const Matrix noise = estimator * spreads().asDiagonal();
     const Vector step = -estimator * rows;
+    // How far the unknowns would move if the physics' loss grew with them by a quarter power more:
+    // the right power is not known more closely.
+    Vector push = Vector::Zero(count);
+    for (Index k = 0; k < count; ++k) push[k] = problem_.unknowns[k].bounds.lower >= 0 ? 1 : 0;
+    const Vector bias =
+        0.25 * physics / std::max(push.sum(), 1.0) * estimator * (estimator.transpose() * push);
     regression.covariance.setZero(size, size);
     regression.covariance.topLeftCorner(count, count) =
-        noise * noise.transpose() + step * step.transpose();
+        noise * noise.transpose() + step * step.transpose() + bias * bias.transpose();
   }
 
   const Problem& problem_;

@@ -33,7 +33,7 @@ class JointFit {
         problem_(problem),
         piece_{std::move(model), problem.domain.ranges[0].upper} {
     piece_.damping = optimize::close_damping;
-    weights_.guard = 0.5;
+    weights_.guard = 0.4;
     weights_.physics = on_line() ? 10 : 0.3;
   }
 
@@ -92,7 +92,7 @@ class JointFit {
   }
 
   /// A network that meets the physics far worse on fresh points has been cheating between its own,
-  /// which biases the unknowns. Fields that sharp also need the whole guard against shrinking.
+  /// which biases the unknowns. Fields that sharp also need the whole guard.
   bool add_points_if_cheating(int points, double physics) {
     constexpr int most_points = 10'000;
     constexpr double harmless = 1e-5;
