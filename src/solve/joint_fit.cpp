@@ -99,8 +99,9 @@ class JointFit {
     if (points >= most_points || session_.options.points > 0 || physics < harmless) return false;
     problem::Loss fresh(piece_.model, problem_.domain,
                         problem::scaled_terms(problem_, piece_.model, fresh_sampling(), weights_));
-    const double ratio = split_loss(fresh)[1] / physics;
-    if (!(ratio > (least_points_ > 0 ? 4 : 10))) return false;
+    const double unseen = split_loss(fresh)[1];
+    const bool serious = least_points_ > 0 || unseen > poor_misfit * std::pow(weights_.physics, 2);
+    if (!(serious && unseen > 4 * physics)) return false;
     weights_.guard = 1;
     least_points_ = std::min(2 * points, most_points);
     return true;
