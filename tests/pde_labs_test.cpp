@@ -94,8 +94,7 @@ TEST_CASE("the cavity gives its coefficients, with the pressure a gauge", "[cavi
 
 TEST_CASE("the published recipes in space start and descend", "[recipes]") {
   const Workspace workspace;
-  // The check that follows the stages would take minutes, so the run is stopped and its checkpoint
-  // read.
+  // The recipes take long, so each is stopped early.
   const std::string program = GENERATE("plate_inverse", "cylinder_inverse", "cavity_inverse");
   REQUIRE(workspace.run("timeout -s INT 4 " + program + " --recipe lab --out out").status == 124);
   const auto history = workspace.rows("out/history.csv");

@@ -106,6 +106,9 @@ class Trainer {
   }
 
   std::vector<problem::LossTerm> terms_at(double weight, bool trained) {
+    problem::Weights weights{weight};
+    // Only a ladder that nothing follows climbs this high in space.
+    if (weight > 1 && !problem_.domain.is_line()) weights.guard = 1;
     constexpr double pull = 0.03;
     Sampling sampling = sampling_;
     if (trained && !problem_.domain.is_line()) {
@@ -113,7 +116,7 @@ class Trainer {
       sampling.follow_residual = true;
     }
     std::vector<problem::LossTerm> terms =
-        training_terms(problem_, model_, session_.options, sampling, weight);
+        training_terms(problem_, model_, session_.options, sampling, weights);
     if (weight <= 1 && session_.options.scale && problem::has_readings(problem_) &&
         !model_.unknowns.empty()) {
       terms.push_back(tether(model_, problem_.domain, pull * std::sqrt(weight)));
@@ -178,8 +181,8 @@ Model initial_model(const Problem& problem, const Options& options,
 
 std::vector<problem::LossTerm> training_terms(const Problem& problem, const Model& model,
                                               const Options& options, const Sampling& sampling,
-                                              double physics_weight) {
-  if (options.scale) return problem::scaled_terms(problem, model, sampling, {physics_weight});
+                                              problem::Weights weights) {
+  if (options.scale) return problem::scaled_terms(problem, model, sampling, weights);
   Sampling whole = sampling;
   whole.most_readings = 0;
   std::vector<problem::LossTerm> terms;

@@ -16,7 +16,7 @@ problem::Model initial_model(const Problem& problem, const Options& options,
 std::vector<problem::LossTerm> training_terms(const Problem& problem, const problem::Model& model,
                                               const Options& options,
                                               const problem::Sampling& sampling,
-                                              double physics_weight);
+                                              problem::Weights weights);
 
 /// Fits weights and unknowns together. The physics starts light, so that the fields first follow
 /// the readings and the unknowns then follow the fields; the last stage raises its weight in steps.

@@ -21,7 +21,7 @@ struct TrainingLoss::State {
             solver::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
         loss(model, problem.domain,
              solver::training_terms(statement, model, options,
-                                    problem::choose_sampling(statement, model, options), 1),
+                                    problem::choose_sampling(statement, model, options), {}),
              {options.precision == Precision::float32, options.gradient}) {}
 
   void check(const std::vector<double>& parameters) const {
