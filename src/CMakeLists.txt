@@ -19,6 +19,10 @@ target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Bo
 target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)
 target_compile_options(jetpinn_internal INTERFACE
   $<$<BOOL:${JETPINN_ARCH}>:-march=${JETPINN_ARCH}> -fno-math-errno -ffp-contract=fast)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 warns about its own AVX-512 intrinsics (its bug 105593).
+  target_compile_options(jetpinn_internal INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 
 foreach(target jetpinn jetpinn_kokkos)
   target_compile_features(${target} PUBLIC cxx_std_17)
