@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include "front/command.hpp"
@@ -33,14 +32,14 @@ std::vector<std::string> split_expressions(const std::string& list) {
 int predict(const std::filesystem::path& from, const std::string& at, const std::string& what) {
   const SavedModel model = load_model(is_directory(from) ? from / "model.safetensors" : from);
   if (model.status != name(Verdict::converged))
-    fmt::print(stderr, "warning: this model's status is {}\n", model.status);
+    front::remark("warning: this model's status is " + model.status);
   const Problem& problem = model.solution.declarations();
   const std::vector<std::string> expressions =
       what.empty() ? names_of(problem.fields) : split_expressions(what);
   const Formula formula = parse_formula(expressions, problem, model.vocabulary);
   std::vector<std::string> columns = names_of(problem.domain.ranges);
   const Table table = read_table(at, columns, {});
-  for (const std::string& note : table.notes) fmt::print(stderr, "{}\n", note);
+  for (const std::string& note : table.notes) front::remark(note);
   const Points points = table.points(problem.domain);
   columns.insert(columns.end(), expressions.begin(), expressions.end());
   front::print(to_csv(columns, points, model.solution.evaluate(formula, points)));
@@ -76,8 +75,7 @@ int main(int argc, char** argv) {
         if (evaluate->parsed()) return predict(path, at, what);
         ProblemFile file = read_problem_file(path, flags.settings);
         if (solve->parsed()) {
-          for (const std::string& warning : file.warnings)
-            fmt::print(stderr, "warning: {}\n", warning);
+          for (const std::string& warning : file.warnings) front::remark("warning: " + warning);
           return front::run(std::move(file.study), flags);
         }
         std::string text = describe(file.study);

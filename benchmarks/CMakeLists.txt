@@ -2,4 +2,3 @@ find_package(benchmark REQUIRED)
 
 add_executable(jetpinn_benchmarks main.cpp shapes.cpp steps.cpp)
 target_link_libraries(jetpinn_benchmarks PRIVATE jetpinn::jetpinn benchmark::benchmark)
-jetpinn_warnings(jetpinn_benchmarks)

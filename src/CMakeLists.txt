@@ -1,19 +1,29 @@
 # Only these sources see Kokkos, so only they go through nvcc in a CUDA build.
-add_library(jetpinn_kokkos OBJECT parallel/runtime.cpp parallel/workers.cpp)
-target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos)
+set(kokkos_sources parallel/runtime.cpp parallel/workers.cpp device/kernels.cpp device/memory.cpp)
+# Only these need Ceres's library, so the rest is enough for inference.
+set(training_sources optimize/lbfgs.cpp solve/joint_fit.cpp solve/plain_solver.cpp solve/refine.cpp
+  solve/search.cpp solve/session.cpp solve/solve.cpp solve/training.cpp solve/training_loss.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(REMOVE_ITEM sources ${kokkos_sources} ${training_sources} device/blas_cuda.cpp)
+if(Kokkos_ENABLE_CUDA)
+  list(REMOVE_ITEM sources device/blas_host.cpp)
+  list(APPEND kokkos_sources device/blas_cuda.cpp)
+  set(cuda_libraries CUDA::cublas CUDA::cusolver)
+endif()
 
-file(GLOB sources CONFIGURE_DEPENDS
-  geometry/*.cpp io/*.cpp jets/*.cpp language/*.cpp network/*.cpp optimize/*.cpp problem/*.cpp
-  report/*.cpp solve/*.cpp)
-add_library(jetpinn ${sources} $<TARGET_OBJECTS:jetpinn_kokkos>)
+add_library(jetpinn_kokkos OBJECT ${kokkos_sources})
+add_library(jetpinn_inference ${sources} $<TARGET_OBJECTS:jetpinn_kokkos>)
+add_library(jetpinn ${training_sources})
+add_library(jetpinn::inference ALIAS jetpinn_inference)
 add_library(jetpinn::jetpinn ALIAS jetpinn)
+set_target_properties(jetpinn_inference PROPERTIES EXPORT_NAME inference)
 
 # The library's own headers, and the flags that anything which includes them must share.
 add_library(jetpinn_internal INTERFACE)
 target_include_directories(jetpinn_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # Debian's xsimd target links a library that it neither needs nor depends on.
 target_include_directories(jetpinn_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
-target_link_libraries(jetpinn_internal INTERFACE nlohmann_json::nlohmann_json Boost::boost)
+target_link_libraries(jetpinn_internal INTERFACE Eigen3::Eigen nlohmann_json::nlohmann_json Boost::boost)
 # Eigen's allocator and layouts depend on -march. Under a private name, our instantiations are
 # never merged with those in Ceres or in a consumer.
 target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)
@@ -24,14 +34,18 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(jetpinn_internal INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 
-foreach(target jetpinn jetpinn_kokkos)
+foreach(target jetpinn jetpinn_inference jetpinn_kokkos)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  jetpinn_warnings(${target})
 endforeach()
-target_link_libraries(jetpinn
-  PUBLIC Ceres::ceres
-  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus
+target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos ${cuda_libraries})
+target_include_directories(jetpinn_inference SYSTEM PRIVATE
+  $<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(jetpinn_inference
+  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus ${cuda_libraries}
   INTERFACE $<LINK_ONLY:Kokkos::kokkos>)
+target_link_libraries(jetpinn
+  PUBLIC jetpinn_inference Ceres::ceres
+  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt)

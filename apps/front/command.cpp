@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include "front/launch.hpp"
 #include "front/progress.hpp"
 #include "jetpinn/error.hpp"
 #include "jetpinn/runtime.hpp"
@@ -61,6 +62,7 @@ Summary solve_with_progress(const Study& study, const std::optional<OutputFolder
   Clock::time_point due = Clock::now();
   Options options = study.options;
   options.progress = [&](const Progress& progress) {
+    if (!is_first_rank()) return stop_requested == 0;
     line.show(progress);
     if (folder && Clock::now() >= due) {
       folder->checkpoint(progress.snapshot(), progress.iteration);
@@ -99,6 +101,8 @@ void add_flags(CLI::App& app, Flags& flags) {
               {"float64", Precision::float64},
               {"mixed", Precision::mixed}},
              flags.precision, "Default mixed: Adam in float32, the rest in float64");
+  add_choice(app, "--device", {{"host", Device::host}, {"cuda", Device::accelerator}}, flags.device,
+             "By default, the GPU gets the work that repays it, if this build has CUDA");
   app.add_option_function<std::string>(
          "--seed",
          [&](const std::string& text) {
@@ -122,21 +126,33 @@ int run(Study study, const Flags& flags) {
   options.gradient = flags.gradient.value_or(options.gradient);
   options.precision = flags.precision.value_or(options.precision);
   options.seed = flags.seed.value_or(options.seed);
+  if (flags.device == Device::accelerator && !has_cuda()) {
+    throw InputError("--device cuda: this program was built without CUDA; see docs/hpc.md");
+  }
+  options.placement.device = flags.device.value_or(Device::automatic);
+  options.placement.ranks = ranks();
   std::optional<OutputFolder> folder;
-  if (flags.out) folder.emplace(*flags.out, study);
-  if (folder && flags.resume) {
-    const SavedModel saved = folder->resume();
+  if (flags.out && is_first_rank()) folder.emplace(*flags.out, study);
+  if (flags.out && flags.resume) {
+    const SavedModel saved = OutputFolder::resume(*flags.out);
     options.resume = saved.solution;
     options.resumed_iterations = saved.iterations;
   }
   const Summary summary = solve_with_progress(study, folder);
+  // A launcher ends all ranks once one exits with a failure, so only the writer does.
+  if (!is_first_rank()) return 0;
   // First, so that a full disk cannot lose the answer.
   print(flags.json ? to_json(study, summary) : to_text(study, summary));
   if (folder) folder->finish(summary);
   return summary.verdict == Verdict::not_converged ? not_converged_status : 0;
 }
 
+void remark(const std::string& line) {
+  if (is_first_rank()) fmt::print(stderr, "{}\n", line);
+}
+
 void print(const std::string& text) {
+  if (!is_first_rank()) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw InputError("cannot write to standard output");
   }
@@ -145,17 +161,23 @@ void print(const std::string& text) {
 int guarded_main(const std::string& name, const std::string& description, int argc, char** argv,
                  const Program& program) {
   CLI::App app(description, name);
+  int status = bad_input_status;
+  std::string error;
   try {
+    join_ranks();
     const Runtime runtime;
-    return program(app, [&] { app.parse(argc, argv); });
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_input_status;
+    status = program(app, [&] { app.parse(argc, argv); });
+  } catch (const CLI::Success& help) {
+    status = is_first_rank() ? app.exit(help) : 0;
+  } catch (const CLI::ParseError& cause) {
+    error = fmt::format("{}: {}; see --help\n", name, cause.what());
   } catch (const std::bad_alloc&) {
-    fmt::print(stderr, "{}: out of memory\n", name);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}: {}\n", name, error.what());
+    error = name + ": out of memory\n";
+  } catch (const std::exception& cause) {
+    error = fmt::format("{}: {}\n", name, cause.what());
   }
-  return bad_input_status;
+  leave_ranks(error, status);
+  return status;
 }
 
 }  // namespace jetpinn::front

@@ -50,6 +50,9 @@ struct Range {
 
 /// The part of `shape` that lies within the coordinates' ranges.
 struct Domain {
+  /// How far outside rounding may put a point, as a share of each range.
+  static constexpr double rounding = 1e-5;
+
   std::vector<Range> ranges;
   Shape shape;
 

@@ -9,6 +9,7 @@
 
 #include "jetpinn/geometry.hpp"
 #include "jetpinn/network.hpp"
+#include "jetpinn/placement.hpp"
 #include "jetpinn/solution.hpp"
 
 namespace jetpinn {
@@ -67,6 +68,7 @@ struct Options {
   GradientMode gradient = GradientMode::adjoint;
   /// For weights and points. The same seed and thread count give the same bits.
   std::uint64_t seed = 0;
+  Placement placement;
 
   /// Scale inputs, fields, unknowns and residuals, and weight the terms. Switch it off only to
   /// reproduce a published recipe, whose loss is then the plain sum of weighted mean squares.
@@ -95,6 +97,7 @@ struct Options {
   int resumed_iterations = 0;
 
   /// Called after each iteration. Returning false ends the run, with the best state so far.
+  /// Ranks may each have their own, or none.
   std::function<bool(const Progress&)> progress;
 
   /// Throws `InputError` for a value out of range.

@@ -75,7 +75,7 @@ class OutputFolder {
   OutputFolder(std::filesystem::path folder, const Study& study);
 
   /// The latest checkpoint, or else the finished model.
-  [[nodiscard]] SavedModel resume() const;
+  static SavedModel resume(const std::filesystem::path& folder);
   void checkpoint(const Solution& solution, int iterations) const;
   void finish(const Summary& summary) const;
 

@@ -109,7 +109,8 @@ struct Problem {
   /// Throws `InputError` for anything that no solver could use.
   void validate() const;
   void validate_declarations() const;
-  /// The same for a formula that is to be evaluated at these points.
+  /// The same for a formula, and for the points at which it is to be evaluated.
+  void validate(const std::string& name, const Formula& formula) const;
   void validate(const std::string& name, const Formula& formula, const Points& points) const;
 };
 

@@ -116,7 +116,6 @@ bool Domain::contains(const double* point) const {
 }
 
 bool Domain::nearly_contains(const double* point) const {
-  constexpr double rounding = 1e-5;
   if (contains(point)) return true;
   const int neighbours = static_cast<int>(std::pow(3, dimension()));
   for (int neighbour = 0; neighbour < neighbours; ++neighbour) {

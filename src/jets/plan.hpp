@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jetpinn/derivative.hpp"
-#include "jets/rule.hpp"
+#include "jetpinn/detail/rule.hpp"
 
 namespace jetpinn::jets {
 

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <array>
-#include <complex>
 #include <vector>
 
-#include "jetpinn/network.hpp"
+#include "jetpinn/detail/feature.hpp"
 #include "jets/plan.hpp"
 
 namespace jetpinn::network {
 
-/// The jets of a network's inputs, in closed form.
+/// The jets of a list of features, for one plan.
 class FeatureJets {
  public:
   FeatureJets(std::vector<Feature> features, const jets::Plan& plan);
@@ -18,10 +16,11 @@ class FeatureJets {
   template <class Real>
   void evaluate(const double* points, int count, int dimension, Real* rows, int stride) const;
 
- private:
-  /// A channel of a feature is the real part of Σ weights[k] · f⁽ᵏ⁾.
-  using OrderWeights = std::array<std::complex<double>, max_order + 1>;
+  [[nodiscard]] int order() const { return order_; }
+  /// Each channel of the first feature, then of the next.
+  [[nodiscard]] const std::vector<OrderWeights>& weights() const { return weights_; }
 
+ private:
   std::vector<Feature> features_;
   int channels_;
   int order_ = 0;

@@ -4,10 +4,27 @@
 #include <cstddef>
 #include <vector>
 
+#include "jetpinn/detail/taylor.hpp"
 #include "jets/dual.hpp"
-#include "network/point_pass.hpp"
 
 namespace jetpinn::network {
+namespace {
+
+/// The jet of neuron `j` before its activation. Channel c of input i is at i · channels + c.
+template <class Real, class Input, class Scalar>
+void affine_neuron(const Layer& layer, const Real* parameters, int channels, const Input* inputs,
+                   int j, Scalar* z) {
+  const Real* weights = parameters + layer.offset + j;
+  for (int channel = 0; channel < channels; ++channel) {
+    Input sum(channel == 0 ? parameters[layer.bias_offset() + j] : Real(0));
+    for (std::ptrdiff_t i = 0; i < layer.inputs; ++i) {
+      sum += inputs[i * channels + channel] * weights[i * layer.outputs];
+    }
+    z[channel] = Scalar(sum);
+  }
+}
+
+}  // namespace
 
 template <class Real>
 struct ForwardMode<Real>::Workspace {
@@ -44,8 +61,8 @@ struct ForwardMode<Real>::Workspace {
     for (std::size_t next = seeded + 1; next < network.layers.size(); ++next) {
       const Layer& layer = network.layers[next];
       for (int i = 0; i < layer.inputs; ++i) {
-        activate_neuron<Real>(rule, network.activation, &z[i * channels], &values[i * channels],
-                              slope.data());
+        jets::activate<Real>(rule, network.activation, &z[i * channels], &values[i * channels],
+                             slope.data());
       }
       for (int j = 0; j < layer.outputs; ++j) {
         affine_neuron(layer, parameters.data(), channels, values.data(), j, &z[j * channels]);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "jets/rule.hpp"
+#include "jetpinn/detail/rule.hpp"
 #include "network/network.hpp"
 #include "network/simd.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "jets/taylor.hpp"
+#include "jetpinn/detail/taylor.hpp"
 #include "network/simd.hpp"
 
 namespace jetpinn::network {

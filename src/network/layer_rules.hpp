@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jetpinn/derivative.hpp"
-#include "jets/rule.hpp"
+#include "jetpinn/detail/rule.hpp"
 
 namespace jetpinn::network {
 

@@ -5,16 +5,10 @@
 #include <random>
 #include <vector>
 
+#include "jetpinn/detail/flat_network.hpp"
 #include "jetpinn/network.hpp"
 
 namespace jetpinn::network {
-
-/// A field is activation(offset + scale · output).
-struct OutputMap {
-  Activation activation = Activation::identity;
-  double offset = 0;
-  double scale = 1;
-};
 
 /// In the flat buffer: weights[inputs][outputs] from `offset`, then the biases.
 struct Layer {

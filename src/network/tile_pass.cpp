@@ -4,10 +4,10 @@
 #include <array>
 #include <optional>
 
+#include "jetpinn/detail/taylor.hpp"
 #include "network/features.hpp"
 #include "network/forward_mode.hpp"
 #include "network/layer_rules.hpp"
-#include "network/point_pass.hpp"
 #include "network/simd.hpp"
 #include "network/tile_product.hpp"
 
@@ -163,8 +163,8 @@ class SimdTilePass final : public TilePass {
         ScalarJet value;
         z[0] = at(row);
         for (int c = 1; c < count; ++c) z[c] = at(row + c);
-        activate_neuron<double>(*plan_->rule, map.activation, z.data(), value.data(),
-                                &output_slopes_[output * rows() + row]);
+        jets::activate<double>(*plan_->rule, map.activation, z.data(), value.data(),
+                               &output_slopes_[output * rows() + row]);
         for (int c = 0; c < count; ++c) at(row + c) = value[c];
       }
     }

@@ -6,6 +6,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
+#include "parallel/ranks.hpp"
 #include "parallel/workers.hpp"
 
 namespace jetpinn::optimize {
@@ -60,6 +61,19 @@ void add_outer_product(const Eigen::Ref<const Eigen::MatrixXf>& a, float factor,
   add_outer<Eigen::MatrixXf>(a, factor, gram);
 }
 
+void sum_over_ranks(Matrix& symmetric) {
+  const Index size = symmetric.rows();
+  Vector packed(size * (size + 1) / 2);
+  const auto for_each_column = [&](auto visit) {
+    for (Index j = 0, at = 0; j < size; at += size - j++) {
+      visit(symmetric.col(j).tail(size - j), packed.segment(at, size - j));
+    }
+  };
+  for_each_column([](auto column, auto part) { part = column; });
+  parallel::sum_over_ranks(packed.data(), packed.size());
+  for_each_column([](auto column, auto part) { column = part; });
+}
+
 Matrix product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b) {
   Matrix result(a.rows(), b.cols());
   for_each_share("jetpinn::product", a.rows(), 2 * flops(a.rows(), a.cols(), b.cols()),
@@ -98,7 +112,7 @@ bool cholesky(Matrix& matrix) {
   return std::isfinite(matrix.trace());
 }
 
-void solve_factored(const Matrix& factor, Matrix& b) {
+void solve_factored(const Matrix& factor, Eigen::Ref<Matrix> b) {
   const auto solve = [&](auto columns) {
     factor.triangularView<Eigen::Lower>().solveInPlace(columns);
     factor.transpose().triangularView<Eigen::Upper>().solveInPlace(columns);

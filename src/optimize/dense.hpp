@@ -15,6 +15,8 @@ void add_outer_product(const Eigen::Ref<const Matrix>& a, double factor, Eigen::
 void add_outer_product(const Eigen::Ref<const Eigen::MatrixXf>& a, float factor,
                        Eigen::Ref<Eigen::MatrixXf> gram);
 
+void sum_over_ranks(Matrix& symmetric);
+
 /// a·b, or aᵀ·b.
 Matrix product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b);
 Matrix transposed_product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b);
@@ -22,7 +24,7 @@ Matrix transposed_product(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<co
 /// Overwrites the matrix with its Cholesky factor. False if it is not positive definite.
 bool cholesky(Matrix& matrix);
 /// Overwrites b with (L·Lᵀ)⁻¹·b.
-void solve_factored(const Matrix& factor, Matrix& b);
+void solve_factored(const Matrix& factor, Eigen::Ref<Matrix> b);
 
 /// Eigenvalues in descending order, and their vectors as columns.
 struct Spectrum {

@@ -19,6 +19,8 @@ class Jacobian {
 
   void move_to(const double* x);
   [[nodiscard]] bool is_whole() const;
+  [[nodiscard]] Share share() const { return share_; }
+  /// Over this rank's share.
   void for_each_block(const std::function<void(Index first_row, const Block&)>& visit);
 
   /// J·v, where v has a row for each of the first columns of J.
@@ -29,6 +31,7 @@ class Jacobian {
  private:
   LeastSquares& problem_;
   Vector x_;
+  Share share_;
   Matrix block_;
   bool filled_ = false;
 };

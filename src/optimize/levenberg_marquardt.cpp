@@ -67,8 +67,8 @@ class Iteration {
   /// Raises the damping until a step lowers the loss. False if none does.
   bool advance(double& damping) {
     using Form = NormalEquations::Form;
-    // Rounding to float32 matters only once both are small.
-    const bool far = damping > 1e-9 || loss() > 1e-5;
+    // Float32's rounding acts as a damping of its own, which stalls the descent below this loss.
+    const bool far = loss() > 1e-5;
     equations_.linearize(x_.data(), far ? Form::rough : Form::smaller);
     for (double growth = 4; damping < most_damping; damping *= growth, growth *= 2) {
       if (!equations_.factor(damping * equations_.trace())) continue;

@@ -9,44 +9,67 @@ double NormalEquations::bytes(Index rows, Index columns) {
   return (2 * sizeof(double) + sizeof(float)) * size * size + Jacobian::bytes(rows, columns);
 }
 
+class NormalEquations::HostGram final : public Gram {
+ public:
+  Matrix matrix;
+
+  [[nodiscard]] double trace() const override { return matrix.trace(); }
+  bool factor(double damping) override {
+    factor_.resizeLike(matrix);
+    factor_.triangularView<Eigen::Lower>() = matrix;
+    factor_.diagonal().array() += damping;
+    return cholesky(factor_);
+  }
+  void solve(double* b, Index columns) override {
+    solve_factored(factor_, Eigen::Map<Matrix>(b, factor_.rows(), columns));
+  }
+
+ private:
+  Matrix factor_;
+};
+
 void NormalEquations::linearize(const double* x, Form form) {
   constexpr Index large = 400;
   jacobian_.move_to(x);
   by_rows_ = form != Form::columns && problem_.rows() < columns_ && jacobian_.is_whole();
+  gram_.reset();
+  if (!by_rows_) gram_ = problem_.device_gram(x, jacobian_.share(), columns_);
+  if (gram_) return;
+  if (!on_host_) on_host_ = std::make_shared<HostGram>();
+  gram_ = on_host_;
   if (!by_rows_ && form == Form::rough && columns_ > large) {
-    sum_in_single_precision();
-    return;
+    sum_in_single_precision(on_host_->matrix);
+  } else {
+    sum(on_host_->matrix);
   }
+  if (jacobian_.share().is_partial) sum_over_ranks(on_host_->matrix);
+}
+
+void NormalEquations::sum(Matrix& gram) {
   const Index size = by_rows_ ? problem_.rows() : columns_;
-  gram_.setZero(size, size);
+  gram.setZero(size, size);
   jacobian_.for_each_block([&](Index /*first*/, const Jacobian::Block& block) {
     if (by_rows_) {
-      add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram_);
+      add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram);
     } else {
-      add_outer_product(block.topRows(columns_), 1.0, gram_);
+      add_outer_product(block.topRows(columns_), 1.0, gram);
     }
   });
 }
 
-void NormalEquations::sum_in_single_precision() {
+void NormalEquations::sum_in_single_precision(Matrix& gram) {
   constexpr Index chunk = 768;
-  Eigen::MatrixXf gram = Eigen::MatrixXf::Zero(columns_, columns_);
+  Eigen::MatrixXf single = Eigen::MatrixXf::Zero(columns_, columns_);
   Eigen::MatrixXf rows;
   jacobian_.for_each_block([&](Index /*first*/, const Jacobian::Block& block) {
     for (Index first = 0; first < block.cols(); first += chunk) {
       rows = block.block(0, first, columns_, std::min(chunk, block.cols() - first)).cast<float>();
-      add_outer_product(rows, 1.0F, gram);
+      add_outer_product(rows, 1.0F, single);
     }
   });
-  gram_ = gram.cast<double>();
+  gram = single.cast<double>();
   // Rounding leaves errors in proportion to the diagonal, and this much keeps the sum definite.
-  gram_.diagonal() *= 1 + 1e-6;
-}
-
-bool NormalEquations::factor(double damping) {
-  factor_ = gram_;
-  factor_.diagonal().array() += damping;
-  return cholesky(factor_);
+  gram.diagonal() *= 1 + 1e-6;
 }
 
 Matrix NormalEquations::step(const Matrix& residuals) {
@@ -55,7 +78,7 @@ Matrix NormalEquations::step(const Matrix& residuals) {
 }
 
 Matrix NormalEquations::solve(Matrix b) const {
-  solve_factored(factor_, b);
+  gram_->solve(b.data(), b.cols());
   return b;
 }
 

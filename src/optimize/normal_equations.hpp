@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "optimize/dense.hpp"
 #include "optimize/jacobian.hpp"
@@ -23,9 +24,9 @@ class NormalEquations {
 
   void linearize(const double* x, Form form);
   /// The Gram matrix's trace, which bounds its eigenvalues and so sets the scale of the damping.
-  [[nodiscard]] double trace() const { return gram_.trace(); }
+  [[nodiscard]] double trace() const { return gram_->trace(); }
   /// False if the damping is too small for the rounding in the Gram matrix.
-  bool factor(double damping);
+  bool factor(double damping) { return gram_->factor(damping); }
 
   /// For each column r, the step d that minimises |J·d + r|² + damping·|d|².
   Matrix step(const Matrix& residuals);
@@ -34,14 +35,17 @@ class NormalEquations {
   Jacobian& jacobian() { return jacobian_; }
 
  private:
-  void sum_in_single_precision();
+  class HostGram;
+
+  void sum(Matrix& gram);
+  void sum_in_single_precision(Matrix& gram);
 
   LeastSquares& problem_;
   Jacobian jacobian_;
   Index columns_;
   bool by_rows_ = false;
-  Matrix gram_;
-  Matrix factor_;
+  std::shared_ptr<HostGram> on_host_;
+  std::shared_ptr<Gram> gram_;
 };
 
 }  // namespace jetpinn::optimize

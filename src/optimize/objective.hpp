@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
 
 namespace jetpinn::optimize {
@@ -17,6 +18,25 @@ class Objective {
   virtual double evaluate(const double* x, double* gradient) = 0;
 };
 
+/// A Gram matrix and its Cholesky factor, wherever they are kept.
+class Gram {
+ public:
+  virtual ~Gram() = default;
+
+  [[nodiscard]] virtual double trace() const = 0;
+  /// Factors the matrix plus `damping` on its diagonal. False if that is not positive definite.
+  virtual bool factor(double damping) = 0;
+  /// Overwrites the columns of b with the solutions for them.
+  virtual void solve(double* b, Index columns) = 0;
+};
+
+/// The rows of a Jacobian that one rank makes.
+struct Share {
+  Index first = 0;
+  Index last = 0;
+  bool is_partial = false;
+};
+
 /// An objective whose loss is the sum of its squared residuals.
 class LeastSquares : public Objective {
  public:
@@ -27,6 +47,13 @@ class LeastSquares : public Objective {
   /// Writes rows of `size()` numbers from row `first` on: at least one, as many as it finds
   /// convenient up to `capacity`, and all that are left if they fit. Returns how many.
   virtual Index jacobian(const double* x, Index first, Index capacity, double* rows) = 0;
+  /// The last row up to this one at which `jacobian` can start or stop.
+  [[nodiscard]] virtual Index boundary(Index row) const { return row; }
+  /// JᵀJ for J's first columns, over all ranks' shares, if the problem makes its rows on a device.
+  virtual std::unique_ptr<Gram> device_gram(const double* /*x*/, Share /*share*/,
+                                            Index /*columns*/) {
+    return nullptr;
+  }
 };
 
 /// Called after each iteration, with the best point so far. Returning false stops the run.

@@ -4,25 +4,14 @@
 #include <exception>
 #include <mutex>
 
-#include <Kokkos_Core.hpp>
-
-#include "jetpinn/error.hpp"
+#include "parallel/spaces.hpp"
 
 namespace jetpinn::parallel {
-namespace {
-
-using Host = Kokkos::DefaultHostExecutionSpace;
-
-// About five times what waking a thread costs.
-constexpr double flops_per_worker = 8e5;
-
-}  // namespace
 
 int worker_count(double flops) {
-  if (!Kokkos::is_initialized()) {
-    throw InputError("Kokkos is not running: make a jetpinn::Runtime at the top of main");
-  }
-  const double threads = Host().concurrency();
+  // About five times what waking a thread costs.
+  constexpr double flops_per_worker = 8e5;
+  const double threads = std::min(host_space().concurrency(), context().most_workers);
   return static_cast<int>(std::clamp(flops / flops_per_worker, 1.0, threads));
 }
 
@@ -44,8 +33,8 @@ void for_each_worker(const char* label, int count, const std::function<void(int)
       failure = std::current_exception();
     }
   };
-  const Host host;
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<Host>(host, 0, count, Kokkos::ChunkSize(1)),
+  const HostSpace host = host_space();
+  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostSpace>(host, 0, count, Kokkos::ChunkSize(1)),
                        guarded);
   host.fence();
   if (failure) std::rethrow_exception(failure);

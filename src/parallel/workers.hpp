@@ -2,8 +2,8 @@
 
 #include <functional>
 
-// The host's threads, through Kokkos. Only this folder includes Kokkos, so that the tile kernels
-// are built by the host compiler even in a CUDA build.
+// The host's threads, through Kokkos. This header hides it, so that the tile kernels are built by
+// the host compiler even in a CUDA build.
 namespace jetpinn::parallel {
 
 /// How many workers a job of this many floating-point operations repays; at least one.

@@ -187,10 +187,14 @@ Formula Problem::all_fields() const {
   return problem::all_fields(fields.size());
 }
 
-void Problem::validate(const std::string& name, const Formula& formula,
-                       const Points& points) const {
+void Problem::validate(const std::string& name, const Formula& formula) const {
   validate_declarations();
   validate_formula(*this, name, formula);
+}
+
+void Problem::validate(const std::string& name, const Formula& formula,
+                       const Points& points) const {
+  validate(name, formula);
   validate_cloud(domain, name, points);
 }
 

@@ -50,8 +50,8 @@ OutputFolder::OutputFolder(std::filesystem::path folder, const Study& study)
   has_result_ = holds_result(folder_ / model_file);
 }
 
-SavedModel OutputFolder::resume() const {
-  return load_model(folder_ / (exists(folder_ / checkpoint_file) ? checkpoint_file : model_file));
+SavedModel OutputFolder::resume(const std::filesystem::path& folder) {
+  return load_model(folder / (exists(folder / checkpoint_file) ? checkpoint_file : model_file));
 }
 
 void OutputFolder::checkpoint(const Solution& solution, int iterations) const {

@@ -55,6 +55,8 @@ void Options::validate() const {
     require(stage.iterations >= 0, "a stage's count of iterations cannot be negative");
   require(adam.rate > 0 && adam.unknown_rate >= 0, "Adam's rate must be positive");
   require(lbfgs.history > 0, "L-BFGS's history must be positive");
+  require(gradient == GradientMode::adjoint || placement.device != Device::accelerator,
+          "forward-mode gradients run only on the host");
   require(tolerance > 0, "the tolerance must be positive");
   require(points >= 0 && points <= most_points, "an equation takes at most 10000000 points");
   require(starts >= 0 && starts <= most_starts, "there can be at most 1000 starts");

@@ -8,6 +8,7 @@
 #include "optimize/adam.hpp"
 #include "optimize/lbfgs.hpp"
 #include "optimize/normal_equations.hpp"
+#include "parallel/ranks.hpp"
 #include "solve/solution_state.hpp"
 
 namespace jetpinn::solver {
@@ -87,7 +88,11 @@ optimize::Monitor Session::monitor(Optimizer optimizer, const problem::Model& mo
       return make_solution(problem_, {piece}, std::nullopt);
     };
     progress.snapshot = std::cref(snapshot);
-    interrupted = interrupted || (options.progress && !options.progress(progress));
+    if (options.progress && !interrupted) {
+      const parallel::Scope alone;
+      interrupted = !options.progress(progress);
+    }
+    interrupted = parallel::on_any_rank(interrupted);
     return !interrupted;
   };
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jetpinn/error.hpp"
+#include "parallel/context.hpp"
 #include "problem/structure.hpp"
 #include "solve/solution_state.hpp"
 
@@ -18,6 +19,7 @@ Matrix checked_response(const Problem& declarations, const std::vector<solver::P
                         const Formula& formula, const Points& points) {
   if (points.size() == 0) return Matrix(0, 1 + pieces.front().directions.cols());
   declarations.validate("the formula to evaluate", formula, points);
+  const parallel::Scope alone;
   return solver::respond(pieces, declarations.domain, formula, points);
 }
 

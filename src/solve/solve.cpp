@@ -7,12 +7,14 @@
 #include <fmt/core.h>
 
 #include "jetpinn/error.hpp"
+#include "parallel/ranks.hpp"
 #include "problem/architecture.hpp"
 #include "problem/field_scales.hpp"
 #include "problem/structure.hpp"
 #include "solve/advice.hpp"
 #include "solve/estimates.hpp"
 #include "solve/linearize.hpp"
+#include "solve/ranks.hpp"
 #include "solve/search.hpp"
 #include "solve/solution_state.hpp"
 #include "solve/training.hpp"
@@ -140,23 +142,17 @@ Result run(Session& session, const Problem& problem) {
   return train_then_check(session, problem, stages, std::move(model));
 }
 
-}  // namespace
-}  // namespace solver
-
-Summary solve(const Problem& problem, const Options& options) {
-  const auto began = std::chrono::steady_clock::now();
-  problem.validate();
-  options.validate();
-  solver::Session session(problem, options);
-  if (options.resume) session.resumed = solver::resumed_model(*options.resume, problem);
-  solver::Result result = solver::run(session, problem);
-  const solver::Fit& fit = result.fits.front();
+Summary solve_and_judge(const Problem& problem, const Options& options) {
+  Session session(problem, options);
+  if (options.resume) session.resumed = resumed_model(*options.resume, problem);
+  Result result = run(session, problem);
+  const Fit& fit = result.fits.front();
 
   Summary summary;
   summary.accuracy = result.accuracy;
-  solver::report_estimates(problem, fit, result.pieces.front().model.unknown_values(), summary);
-  solver::give_verdict(problem, fit, result.shortfall, summary);
-  solver::take_notes(problem, fit, summary);
+  report_estimates(problem, fit, result.pieces.front().model.unknown_values(), summary);
+  give_verdict(problem, fit, result.shortfall, summary);
+  take_notes(problem, fit, summary);
   if (session.interrupted) {
     summary.verdict = Verdict::not_converged;
     summary.reason = "The run was interrupted.";
@@ -166,12 +162,23 @@ Summary solve(const Problem& problem, const Options& options) {
   }
   summary.noise = fit.regression.noise;
   summary.p_value = fit.regression.p_value;
-  if (fit.converged()) summary.advice = solver::advise(problem, fit);
+  if (fit.converged()) summary.advice = advise(problem, fit);
   summary.iterations = session.iterations();
   summary.interrupted = session.interrupted;
   summary.stages = std::move(session.stages);
   summary.history = std::move(session.history);
-  summary.solution = solver::make_solution(problem, std::move(result.pieces), fit);
+  summary.solution = make_solution(problem, std::move(result.pieces), fit);
+  return summary;
+}
+
+}  // namespace
+}  // namespace solver
+
+Summary solve(const Problem& problem, const Options& options) {
+  const auto began = std::chrono::steady_clock::now();
+  Summary summary;
+  parallel::together(solver::agreed_context(problem, options),
+                     [&] { summary = solver::solve_and_judge(problem, options); });
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   return summary;
 }

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "jetpinn/error.hpp"
+#include "parallel/ranks.hpp"
 #include "problem/architecture.hpp"
 #include "problem/structure.hpp"
+#include "solve/ranks.hpp"
 #include "solve/solution_state.hpp"
 #include "solve/training.hpp"
 
@@ -14,6 +16,7 @@ struct TrainingLoss::State {
   Problem problem;
   problem::Model model;
   problem::Loss loss;
+  parallel::Context context{};
 
   State(const Problem& statement, const Options& options)
       : problem(problem::declarations(statement)),
@@ -32,9 +35,9 @@ struct TrainingLoss::State {
 };
 
 TrainingLoss::TrainingLoss(const Problem& problem, const Options& options) {
-  problem.validate();
-  options.validate();
-  state_ = std::make_unique<State>(problem, options);
+  const parallel::Context context = solver::agreed_context(problem, options);
+  parallel::together(context, [&] { state_ = std::make_unique<State>(problem, options); });
+  state_->context = context;
 }
 
 TrainingLoss::~TrainingLoss() = default;
@@ -47,9 +50,14 @@ const std::vector<double>& TrainingLoss::initial_parameters() const {
 
 double TrainingLoss::evaluate(const std::vector<double>& parameters,
                               std::vector<double>& gradient) {
-  state_->check(parameters);
-  gradient.resize(parameters.size());
-  return state_->loss.evaluate(parameters.data(), gradient.data());
+  double loss = 0;
+  const auto work = [&] {
+    state_->check(parameters);
+    gradient.resize(parameters.size());
+    loss = state_->loss.evaluate(parameters.data(), gradient.data());
+  };
+  parallel::together(state_->context, std::cref(work));
+  return loss;
 }
 
 Solution TrainingLoss::solution(const std::vector<double>& parameters) const {

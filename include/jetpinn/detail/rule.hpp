@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "jetpinn/derivative.hpp"
+#include "jetpinn/detail/portability.hpp"
 #include "jetpinn/error.hpp"
-#include "jets/portability.hpp"
 
 namespace jetpinn::jets {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "jets/activation.hpp"
-#include "jets/portability.hpp"
-#include "jets/rule.hpp"
+#include "jetpinn/detail/activation.hpp"
+#include "jetpinn/detail/portability.hpp"
+#include "jetpinn/detail/rule.hpp"
 
 // A jet is an array with one scalar a channel. `AnyRule` is a `Rule` or an `UnrolledRule`.
 namespace jetpinn::jets {
@@ -26,6 +26,14 @@ JETPINN_KERNEL_FUNCTION void compose(const AnyRule& rule, const ActivationDeriva
     value[term.channel] += f[term.factor_count] * monomial;
     slope[term.channel] += f[term.factor_count + 1] * monomial;
   });
+}
+
+/// The same from z alone.
+template <class Real, class Scalar>
+JETPINN_KERNEL_FUNCTION void activate(const Rule& rule, Activation activation, const Scalar* z,
+                                      Scalar* value, Scalar* slope) {
+  compose<Real>(rule, derivatives<Real>(activation, tangent<Real>(activation, z[0])), z, value,
+                slope);
 }
 
 /// The transpose of the linear map h ↦ g·h on jets, applied to `adjoint`.

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "jetpinn/derivative.hpp"
-#include "jets/portability.hpp"
+#include "jetpinn/detail/portability.hpp"
 
 // `Scalar` is a float, a SIMD batch or a ceres::Jet, and `Real` the float type inside it.
 namespace jetpinn::jets {

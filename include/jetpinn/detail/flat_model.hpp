@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <limits>
+
+#include "jetpinn/detail/flat_network.hpp"
+
+namespace jetpinn::network {
+
+/// Copies bytes to where kernels will read them, and returns that place.
+using Upload = std::function<const void*(const void* bytes, std::size_t size)>;
+
+/// Some derivatives of a fitted model's fields, as plain tables.
+struct FlatModel {
+  struct Part {
+    FlatNetwork network;
+    const double* weights = nullptr;
+  };
+  /// Where among the parts' outputs a quantity is.
+  struct Pick {
+    int part = 0;
+    int channel = 0;
+    int output = 0;
+  };
+
+  /// Those of the first piece, then of the next. A piece holds up to its end on the first axis.
+  const Part* parts = nullptr;
+  const double* ends = nullptr;
+  const Pick* picks = nullptr;
+  int pieces = 0;
+  int parts_per_piece = 0;
+  int quantities = 0;
+  int dimension = 0;
+  /// The most numbers that one level's jets take.
+  int largest_level = 0;
+  std::array<double, max_coordinates> lower{};
+  std::array<double, max_coordinates> upper{};
+
+  [[nodiscard]] JETPINN_KERNEL_FUNCTION bool covers(const double* point) const {
+    bool inside = true;
+    for (int axis = 0; axis < dimension; ++axis) {
+      inside = inside && point[axis] >= lower[axis] && point[axis] <= upper[axis];
+    }
+    return inside;
+  }
+
+  /// Calls `take(quantity, value)`. `work` has room for two of the largest level.
+  template <class Take>
+  JETPINN_KERNEL_FUNCTION void evaluate(const double* point, double* work, Take take) const {
+    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    if (!covers(point)) {
+      for (int q = 0; q < quantities; ++q) take(q, nan);
+      return;
+    }
+    int piece = 0;
+    while (piece + 1 < pieces && ends[piece] < point[0]) ++piece;
+    for (int p = 0; p < parts_per_piece; ++p) {
+      const Part& part = parts[piece * parts_per_piece + p];
+      const double* outputs = run(part, point, work);
+      for (int q = 0; q < quantities; ++q) {
+        const Pick pick = picks[q];
+        if (pick.part == p) take(q, outputs[pick.channel * part.network.stride + pick.output]);
+      }
+    }
+  }
+
+ private:
+  JETPINN_KERNEL_FUNCTION const double* run(const Part& part, const double* point,
+                                            double* work) const {
+    const FlatNetwork& network = part.network;
+    const auto level = [&](int l) { return work + (l % 2) * largest_level; };
+    for (int l = 0; l <= network.depth; ++l) {
+      for (int j = 0; j < network.levels[l].columns; ++j) {
+        Jet<double> z;
+        Jet<double> value;
+        Jet<double> slope;
+        network.feed(l, j, level(l + 1), part.weights, z.data());
+        network.column(l, j, point, z.data(), value.data(), slope.data());
+        for (int c = 0; c < network.channels; ++c) level(l)[c * network.stride + j] = value[c];
+      }
+    }
+    return level(network.depth);
+  }
+};
+
+}  // namespace jetpinn::network
