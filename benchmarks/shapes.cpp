@@ -26,6 +26,7 @@ Formula residual(const std::string& kind) {
     return formula(epidemic, u.d(x), v.d(x), w.d(x), u, v);
   }
   if (kind == "plate") return laplacian(u, {x, y});
+  if (kind == "twist") return formula([](auto a, auto b) { return a + b; }, u.d(x).d(y), u);
   const auto flow = [](auto a, auto b, auto ax, auto ay, auto bx, auto by, auto px, auto py,
                        auto lap_a, auto lap_b) {
     return std::array{a * ax + b * ay + px - 0.01 * lap_a, a * bx + b * by + py - 0.01 * lap_b,
@@ -45,24 +46,35 @@ std::vector<StepShape> step_shapes() {
           {"cylinder", {2, 256, 256, 256, 256, 3}, 19692},
           {"beam-4096", {1, 32, 32, 32, 32, 1}, 4096},
           {"plate-32", {2, 32, 32, 32, 32, 1}, 10000},
-          {"cylinder-64", {2, 64, 64, 64, 64, 3}, 19692}};
+          {"cylinder-64", {2, 64, 64, 64, 64, 3}, 19692},
+          {"plate-20", {2, 20, 20, 20, 1}, 2500},
+          {"cylinder-50", {2, 50, 50, 50, 50, 50, 50, 3}, 3000},
+          {"sir-100", {1, 100, 100, 100, 3}, 1000},
+          {"beam-100", {1, 100, 100, 1}, 300},
+          {"twist-50", {2, 50, 50, 50, 1}, 5000},
+          {"plate-sin", {2, 100, 100, 100, 1}, 5000, Activation::sin}};
 }
 
-Problem StepShape::problem() const {
+Problem declarations(const std::vector<int>& layers) {
   Problem result;
   for (int axis = 0; axis < layers.front(); ++axis)
     result.coordinate("x" + std::to_string(axis), 0, 1);
   for (int field = 0; field < layers.back(); ++field) result.field("u" + std::to_string(field));
+  return result;
+}
+
+Problem StepShape::problem() const {
+  Problem result = declarations(layers);
   result.equation(name, residual(name.substr(0, name.find('-')))).region =
       at(peer_points(layers.front(), points));
   return result;
 }
 
-Options StepShape::options(Precision precision, GradientMode gradient) const {
+Options StepShape::options(Precision precision) const {
   Options result;
   result.scale = false;
   result.precision = precision;
-  result.gradient = gradient;
+  result.placement.device = Device::host;
   result.networks = {{{layers.begin() + 1, layers.end() - 1}, activation}};
   return result;
 }

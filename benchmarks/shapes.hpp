@@ -17,10 +17,13 @@ struct StepShape {
   Activation activation = Activation::tanh;
 
   [[nodiscard]] Problem problem() const;
-  [[nodiscard]] Options options(Precision precision, GradientMode gradient) const;
+  [[nodiscard]] Options options(Precision precision) const;
 };
 
 std::vector<StepShape> step_shapes();
+
+/// Coordinates on [0, 1] and fields for a network of these layers.
+Problem declarations(const std::vector<int>& layers);
 
 /// The peers' closed forms.
 std::vector<double> peer_weights(const std::vector<int>& layers);

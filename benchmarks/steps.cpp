@@ -1,7 +1,6 @@
 // One loss and full gradient through the public API, on the peers' weights, points and residuals.
 
-#include <benchmark/benchmark.h>
-
+#include "harness.hpp"
 #include "jetpinn/training_loss.hpp"
 #include "shapes.hpp"
 #include "suites.hpp"
@@ -9,14 +8,15 @@
 namespace jetpinn::benchmarks {
 namespace {
 
-void time_step(benchmark::State& state, const StepShape& shape, Precision precision,
-               GradientMode mode) {
-  TrainingLoss loss(shape.problem(), shape.options(precision, mode));
-  const std::vector<double> weights = peer_weights(shape.layers);
-  std::vector<double> gradient;
-  double value = loss.evaluate(weights, gradient);
-  while (state.KeepRunning()) value = loss.evaluate(weights, gradient);
-  state.counters["loss"] = value;
+void add_step(const std::string& name, const StepShape& shape, const Options& options) {
+  add(name, [=](benchmark::State& state) {
+    TrainingLoss loss(shape.problem(), options);
+    const std::vector<double> weights = peer_weights(shape.layers);
+    std::vector<double> gradient;
+    double value = 0;
+    time(state, [&] { value = loss.evaluate(weights, gradient); });
+    state.counters["loss"] = value;
+  });
 }
 
 }  // namespace
@@ -24,15 +24,19 @@ void time_step(benchmark::State& state, const StepShape& shape, Precision precis
 void register_steps() {
   for (const StepShape& shape : step_shapes()) {
     for (const auto& [precision, label] : precisions) {
-      add("step/" + shape.name + "/" + label, [=, chosen = precision](benchmark::State& state) {
-        time_step(state, shape, chosen, GradientMode::adjoint);
-      });
-      if (shape.points > 200) continue;
-      add("forward-mode/" + shape.name + "/" + label,
-          [=, chosen = precision](benchmark::State& state) {
-            time_step(state, shape, chosen, GradientMode::forward);
-          });
+      const std::string name = "/" + shape.name + "/" + label;
+      Options options = shape.options(precision);
+      add_step("step" + name, shape, options);
+      options.placement.device = Device::accelerator;
+      if (has_cuda()) add_step("cuda" + name, shape, options);
+      options = shape.options(precision);
+      options.gradient = GradientMode::forward;
+      if (shape.points <= 200) add_step("forward-mode" + name, shape, options);
     }
+  }
+  for (const int points : {10'000, 100'000, 1'000'000}) {
+    const StepShape shape{"plate", {2, 32, 32, 32, 32, 1}, points};
+    add_step("points/" + std::to_string(points), shape, shape.options(Precision::float32));
   }
 }
 

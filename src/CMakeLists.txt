@@ -7,8 +7,11 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp
 list(REMOVE_ITEM sources ${kokkos_sources} ${training_sources} device/blas_cuda.cpp)
 if(Kokkos_ENABLE_CUDA)
   list(REMOVE_ITEM sources device/blas_host.cpp)
-  list(APPEND kokkos_sources device/blas_cuda.cpp)
-  set(cuda_libraries CUDA::cublas CUDA::cusolver)
+  add_library(jetpinn_blas OBJECT device/blas_cuda.cpp)
+  set(cuda_libraries $<LINK_ONLY:CUDA::cublas> $<LINK_ONLY:CUDA::cusolver>)
+  target_link_libraries(jetpinn_blas PRIVATE jetpinn_internal CUDA::cublas CUDA::cusolver)
+  set_target_properties(jetpinn_blas PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
+  list(APPEND sources $<TARGET_OBJECTS:jetpinn_blas>)
 endif()
 
 add_library(jetpinn_kokkos OBJECT ${kokkos_sources})
@@ -40,12 +43,12 @@ foreach(target jetpinn jetpinn_inference jetpinn_kokkos)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()
-target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos ${cuda_libraries})
+target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos)
 target_include_directories(jetpinn_inference SYSTEM PRIVATE
   $<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(jetpinn_inference
-  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus ${cuda_libraries}
-  INTERFACE $<LINK_ONLY:Kokkos::kokkos>)
+  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus
+  INTERFACE $<LINK_ONLY:Kokkos::kokkos> ${cuda_libraries})
 target_link_libraries(jetpinn
   PUBLIC jetpinn_inference Ceres::ceres
   PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt)

@@ -117,6 +117,9 @@ TEST_CASE("the parallel Gram matrix and its Cholesky factor solve a system", "[o
   const Matrix a = Matrix::Random(size, size + 50);
   Matrix gram = Matrix::Zero(size, size);
   add_outer_product(a, 1.0, gram);
+  Matrix single = Matrix::Zero(size, size);
+  add_outer_product<float>(a, 1.0, single);
+  CHECK(Matrix((single - gram).triangularView<Eigen::Lower>()).norm() < 1e-6 * gram.norm());
   REQUIRE(cholesky(gram));
   const Matrix expected = Matrix::Random(size, 3);
   Matrix b = product(a, transposed_product(a, expected));

@@ -52,7 +52,8 @@ void advance(Rod& rod) {
 jetpinn::Readings simulate(Rod& rod) {
   Kokkos::parallel_for(
       "start", rod.count + 2, KOKKOS_LAMBDA(int i) { rod.level(i) = sin(M_PI * rod.position(i)); });
-  jetpinn::Readings readings{{2, {}}, {}};
+  jetpinn::Readings readings;
+  readings.points.dimension = 2;
   for (int step = 1; step <= steps; ++step) {
     advance(rod);
     if (step % (steps / 10) != 0) continue;

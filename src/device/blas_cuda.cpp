@@ -7,7 +7,6 @@
 
 #include "device/blas.hpp"
 #include "device/memory.hpp"
-#include "parallel/spaces.hpp"
 
 namespace jetpinn::device {
 namespace {
@@ -26,7 +25,7 @@ template <class Handle, class Status>
 Handle on_stream(Status (*create)(Handle*), Status (*set_stream)(Handle, cudaStream_t)) {
   thread_local Handle handle = nullptr;
   if (handle == nullptr) check(create(&handle));
-  check(set_stream(handle, parallel::device_space().cuda_stream()));
+  check(set_stream(handle, static_cast<cudaStream_t>(stream())));
   return handle;
 }
 

@@ -84,6 +84,12 @@ void wait() {
   parallel::device_space().fence();
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+void* stream() {
+  return parallel::device_space().cuda_stream();
+}
+#endif
+
 void copy_block(double* to, Index to_stride, const double* from, Index from_stride, Index rows,
                 Index columns) {
   launch("jetpinn::copy_block", rows * columns,

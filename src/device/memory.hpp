@@ -21,6 +21,8 @@ void upload(void* to_device, const void* from_host, std::size_t bytes);
 void download(void* to_host, const void* from_device, std::size_t bytes);
 void clear(void* on_device, std::size_t bytes);
 void wait();
+/// The queue's cudaStream_t. Only a CUDA build has it.
+void* stream();
 
 template <class T, Memory Where = Memory::device>
 class Buffer {

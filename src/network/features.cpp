@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "network/simd.hpp"
+#include "simd/batch.hpp"
 
 namespace jetpinn {
 
@@ -22,6 +22,9 @@ Feature Feature::sine(int axis, double frequency, double phase) {
 }
 
 namespace network {
+
+using simd::Batch;
+using simd::lanes;
 
 FeatureJets::FeatureJets(std::vector<Feature> features, const jets::Plan& plan)
     : features_(std::move(features)), channels_(plan.channel_count()) {

@@ -28,7 +28,7 @@ void affine_neuron(const Layer& layer, const Real* parameters, int channels, con
 
 template <class Real>
 struct ForwardMode<Real>::Workspace {
-  static constexpr int directions = 4 * lanes<Real>;
+  static constexpr int directions = 4 * simd::lanes<Real>;
   using Dual = jets::Dual<Real, directions>;
 
   const Network& network;

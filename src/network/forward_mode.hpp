@@ -4,9 +4,11 @@
 
 #include "jetpinn/detail/rule.hpp"
 #include "network/network.hpp"
-#include "network/simd.hpp"
+#include "simd/batch.hpp"
 
 namespace jetpinn::network {
+
+using simd::PaddedMatrix;
 
 /// Gets a hidden layer's adjoints without running any layer backwards. It seeds the layer's biases
 /// with ceres::Jet and carries them to the outputs through the same Taylor code. As functions of x,

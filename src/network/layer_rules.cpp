@@ -6,12 +6,14 @@
 #include <type_traits>
 
 #include "jetpinn/detail/taylor.hpp"
-#include "network/simd.hpp"
+#include "simd/batch.hpp"
 
 namespace jetpinn::network {
 namespace {
 
 using jets::Rule;
+using simd::Batch;
+using simd::lanes;
 
 /// Pure derivatives up to these orders, and the Laplacian of the first `LaplacianAxes` axes.
 template <int LaplacianAxes, int... Orders>

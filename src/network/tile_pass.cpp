@@ -8,11 +8,16 @@
 #include "network/features.hpp"
 #include "network/forward_mode.hpp"
 #include "network/layer_rules.hpp"
-#include "network/simd.hpp"
-#include "network/tile_product.hpp"
+#include "simd/batch.hpp"
+#include "simd/tile_product.hpp"
 
 namespace jetpinn::network {
 namespace {
+
+using simd::Batch;
+using simd::lanes;
+using simd::PaddedMatrix;
+using simd::Rows;
 
 /// Enough to repay streaming wide weights through the cache, and few enough to stay in it.
 constexpr int tile_rows = 128;

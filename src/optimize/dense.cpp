@@ -27,39 +27,7 @@ void for_each_share(const char* label, Index size, double total_flops, Work work
   });
 }
 
-template <class Dense>
-void add_outer(const Eigen::Ref<const Dense>& a, typename Dense::Scalar factor,
-               Eigen::Ref<Dense>& gram) {
-  const Index size = a.rows();
-  const int workers = parallel::worker_count(flops(size, size, a.cols()));
-  // Strips of columns that hold equal parts of the triangle.
-  const auto edge = [&](int worker) {
-    const double share = 1 - std::sqrt(1 - static_cast<double>(worker) / workers);
-    return worker == workers ? size : std::lround(share * static_cast<double>(size) / 4) * 4;
-  };
-  parallel::for_each_worker("jetpinn::gram", workers, [&](int worker) {
-    const Index first = std::min(size, edge(worker));
-    const Index width = std::min(size, edge(worker + 1)) - first;
-    const Index below = size - first - width;
-    if (width == 0) return;
-    gram.block(first, first, width, width)
-        .template selfadjointView<Eigen::Lower>()
-        .rankUpdate(a.middleRows(first, width), factor);
-    gram.block(first + width, first, below, width).noalias() +=
-        factor * a.bottomRows(below) * a.middleRows(first, width).transpose();
-  });
-}
-
 }  // namespace
-
-void add_outer_product(const Eigen::Ref<const Matrix>& a, double factor, Eigen::Ref<Matrix> gram) {
-  add_outer<Matrix>(a, factor, gram);
-}
-
-void add_outer_product(const Eigen::Ref<const Eigen::MatrixXf>& a, float factor,
-                       Eigen::Ref<Eigen::MatrixXf> gram) {
-  add_outer<Eigen::MatrixXf>(a, factor, gram);
-}
 
 void sum_over_ranks(Matrix& symmetric) {
   const Index size = symmetric.rows();

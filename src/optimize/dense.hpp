@@ -4,16 +4,15 @@
 
 #include "optimize/objective.hpp"
 
-// Eigen's kernels on one strip for each Kokkos worker. Symmetric matrices use their lower triangle.
+// Dense algebra on the host's workers. Symmetric matrices use their lower triangle.
 namespace jetpinn::optimize {
 
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 
-/// gram += factor · a·aᵀ
+/// gram += factor · a·aᵀ, with the products in `Real`. It may also change the upper triangle.
+template <class Real = double>
 void add_outer_product(const Eigen::Ref<const Matrix>& a, double factor, Eigen::Ref<Matrix> gram);
-void add_outer_product(const Eigen::Ref<const Eigen::MatrixXf>& a, float factor,
-                       Eigen::Ref<Eigen::MatrixXf> gram);
 
 void sum_over_ranks(Matrix& symmetric);
 

@@ -6,7 +6,7 @@ namespace jetpinn::optimize {
 
 double NormalEquations::bytes(Index rows, Index columns) {
   const auto size = static_cast<double>(columns);
-  return (2 * sizeof(double) + sizeof(float)) * size * size + Jacobian::bytes(rows, columns);
+  return 2 * sizeof(double) * size * size + Jacobian::bytes(rows, columns);
 }
 
 class NormalEquations::HostGram final : public Gram {
@@ -37,39 +37,21 @@ void NormalEquations::linearize(const double* x, Form form) {
   if (gram_) return;
   if (!on_host_) on_host_ = std::make_shared<HostGram>();
   gram_ = on_host_;
-  if (!by_rows_ && form == Form::rough && columns_ > large) {
-    sum_in_single_precision(on_host_->matrix);
-  } else {
-    sum(on_host_->matrix);
-  }
-  if (jacobian_.share().is_partial) sum_over_ranks(on_host_->matrix);
-}
-
-void NormalEquations::sum(Matrix& gram) {
+  const bool single = !by_rows_ && form == Form::rough && columns_ > large;
+  Matrix& gram = on_host_->matrix;
   const Index size = by_rows_ ? problem_.rows() : columns_;
   gram.setZero(size, size);
   jacobian_.for_each_block([&](Index /*first*/, const Jacobian::Block& block) {
     if (by_rows_) {
       add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram);
     } else {
-      add_outer_product(block.topRows(columns_), 1.0, gram);
+      (single ? add_outer_product<float> : add_outer_product<double>)(block.topRows(columns_), 1.0,
+                                                                      gram);
     }
   });
-}
-
-void NormalEquations::sum_in_single_precision(Matrix& gram) {
-  constexpr Index chunk = 768;
-  Eigen::MatrixXf single = Eigen::MatrixXf::Zero(columns_, columns_);
-  Eigen::MatrixXf rows;
-  jacobian_.for_each_block([&](Index /*first*/, const Jacobian::Block& block) {
-    for (Index first = 0; first < block.cols(); first += chunk) {
-      rows = block.block(0, first, columns_, std::min(chunk, block.cols() - first)).cast<float>();
-      add_outer_product(rows, 1.0F, single);
-    }
-  });
-  gram = single.cast<double>();
+  if (jacobian_.share().is_partial) sum_over_ranks(gram);
   // Rounding leaves errors in proportion to the diagonal, and this much keeps the sum definite.
-  gram.diagonal() *= 1 + 1e-6;
+  if (single) gram.diagonal() *= 1 + 1e-6;
 }
 
 Matrix NormalEquations::step(const Matrix& residuals) {

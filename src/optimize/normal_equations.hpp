@@ -37,9 +37,6 @@ class NormalEquations {
  private:
   class HostGram;
 
-  void sum(Matrix& gram);
-  void sum_in_single_precision(Matrix& gram);
-
   LeastSquares& problem_;
   Jacobian jacobian_;
   Index columns_;

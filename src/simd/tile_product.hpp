@@ -3,11 +3,11 @@
 #include <array>
 #include <cstddef>
 
-#include "network/simd.hpp"
+#include "simd/batch.hpp"
 
 // A general GEMM packs both operands on every call, which costs as much as the product itself when
 // a layer is 32 wide. Tiles are already aligned, padded and in cache, so this one packs nothing.
-namespace jetpinn::network {
+namespace jetpinn::simd {
 
 /// c (+)= a·b, where b and c have `batches` batches a row, and a may be transposed by its strides.
 template <class Real>
@@ -61,11 +61,12 @@ struct TileProduct {
     multiply_blocks<Width, Height>(*this, row, count, batch * lanes<Real>);
   }
 
-  /// Takes its operands by value, so that stores to c cannot seem to change them.
   template <int Width, int Height>
-  [[gnu::noinline]] static void multiply_blocks(const TileProduct p, int row, int count,
+  [[gnu::noinline]] static void multiply_blocks(const TileProduct& given, int row, int count,
                                                 int column) {
     using Vector = Batch<Real>;
+    // A copy, so that stores to c cannot seem to change the operands.
+    const TileProduct p = given;
     for (; count > 0; --count, row += Height) {
       Real* c = p.c + row * p.c_stride + column;
       const auto c_batch = [&](int i) {
@@ -130,4 +131,4 @@ void multiply_transposed(const PaddedMatrix<Real>& a, const PaddedMatrix<Real>& 
   product.run();
 }
 
-}  // namespace jetpinn::network
+}  // namespace jetpinn::simd

@@ -5,7 +5,7 @@
 
 #include <xsimd/xsimd.hpp>
 
-namespace jetpinn::network {
+namespace jetpinn::simd {
 
 template <class Real>
 using Batch = xsimd::batch<Real>;
@@ -46,4 +46,4 @@ class PaddedMatrix {
   std::vector<Real, xsimd::aligned_allocator<Real, cache_line>> values_;
 };
 
-}  // namespace jetpinn::network
+}  // namespace jetpinn::simd
