@@ -10,6 +10,7 @@ option(JETPINN_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(JETPINN_MPI "Let the programs run under mpirun, if MPI is found" ON)
 option(JETPINN_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(JETPINN_INSTALL_KOKKOS "Install a copy of the Kokkos that was found, too" OFF)
+option(JETPINN_FUZZ "Build with sanitizers and libFuzzer; needs Clang" OFF)
 option(JETPINN_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -43,6 +44,12 @@ find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # For this folder and those below it, so nothing reaches a consumer.
 add_compile_options(-Wall -Wextra $<$<BOOL:${JETPINN_WERROR}>:-Werror>)
+
+if(JETPINN_FUZZ)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
 
 add_subdirectory(src)
 if(JETPINN_BUILD_PROGRAMS)

@@ -52,3 +52,8 @@ target_link_libraries(jetpinn_inference
 target_link_libraries(jetpinn
   PUBLIC jetpinn_inference Ceres::ceres
   PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt)
+
+if(JETPINN_FUZZ)
+  file(GLOB readers io/*.cpp language/*.cpp problem/problem.cpp report/model_file.cpp)
+  set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()

@@ -11,7 +11,7 @@ target_link_libraries(jetpinn_tests PRIVATE jetpinn_front jetpinn_internal Catch
 target_compile_definitions(jetpinn_tests PRIVATE
   JETPINN_PROGRAMS="$<TARGET_FILE_DIR:jetpinn_command>" JETPINN_SOURCE="${PROJECT_SOURCE_DIR}")
 target_compile_options(jetpinn_tests PRIVATE -O1)
-set(tags jets gradient device optimize geometry files language solve labs command cases plate
+set(tags jets gradient device optimize geometry files language solve units labs command cases plate
   cylinder cavity recipes examples)
 if(MPI_CXX_FOUND)
   target_sources(jetpinn_tests PRIVATE ranks.cpp)
@@ -20,6 +20,18 @@ if(MPI_CXX_FOUND)
 endif()
 foreach(tag ${tags})
   add_test(NAME ${tag} COMMAND jetpinn_tests "[${tag}]")
+endforeach()
+
+# Without libFuzzer they are only compiled, so that they keep up with the library.
+foreach(reader expression model table)
+  if(JETPINN_FUZZ)
+    add_executable(fuzz_${reader} fuzz/${reader}.cpp)
+    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${reader} OBJECT fuzz/${reader}.cpp)
+  endif()
+  target_link_libraries(fuzz_${reader} PRIVATE jetpinn::inference jetpinn_internal)
+  target_compile_definitions(fuzz_${reader} PRIVATE JETPINN_SOURCE="${PROJECT_SOURCE_DIR}")
 endforeach()
 
 if(JETPINN_INSTALL)

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "jetpinn/output.hpp"
@@ -14,6 +15,7 @@ TEST_CASE("bad input gets status 2 and its cause", "[command]") {
        {"beam_inverse --seed -1", "--seed"},
        {"beam_inverse --noise 0", "--noise"},
        {"beam_inverse --precision half", "half"},
+       {"beam_inverse --device gpu", "gpu"},
        {"beam_inverse --optimizer adam,newton", "newton"},
        {"beam_inverse --optimizer adam:0", "adam:0"},
        {"beam_inverse --set E", "NAME=VALUE"},
@@ -139,4 +141,28 @@ data = [{ file = "d.csv", observe = { "-u" = "a" } }]
   CHECK_THAT(workspace.read("out/observations.csv"), mentions("t,'-u\n"));
   CHECK_THAT(workspace.run("jetpinn check p.toml").out,
              mentions("u_t = -u") && mentions("2 readings"));
+}
+
+TEST_CASE("input past a limit is refused, within a cap on memory", "[command]") {
+  const Workspace workspace;
+  const auto problem = [](const std::string& right, const std::string& more) {
+    return "fields = ['u']\nequations = ['u_t = " + right + "']\ndomain = { t = [0, 1] }\n" + more;
+  };
+  std::string doubling = "[definitions]\nd0 = 'u'\n";
+  for (int i = 1; i <= 40; ++i) {
+    doubling += fmt::format("d{0} = 'sin(d{1}) * cos(d{1} + t)'\n", i, i - 1);
+  }
+  const auto [content, cause] = GENERATE_REF(table<std::string, std::string>(
+      {{problem(std::string(5000, '(') + "u" + std::string(5000, ')'), ""), "nest"},
+       {problem("d40_tttt", doubling), "operations"},
+       {problem("u", "#" + std::string(2 << 20, ' ')), "limit of 1 MB"},
+       {problem("u", "network = { hidden = [100000] }"), "4096"},
+       {problem("u", "network = { hidden = [4000, 4000, 4000] }"), "5000000 weights"},
+       {problem("u", "training = { points = 2000000000 }"), "10000000"},
+       {problem("u", "data = [{ file = 'huge.csv' }]"), "limit of 256 MB"}}));
+  workspace.write("p.toml", content);
+  const Workspace::Run run = workspace.run(
+      "truncate -s 4G huge.csv; ulimit -v 500000; OMP_NUM_THREADS=1 jetpinn solve p.toml");
+  CHECK(run.status == 2);
+  CHECK_THAT(run.err, mentions(cause));
 }

@@ -53,7 +53,8 @@ Problem decay(double end) {
 
 }  // namespace
 
-TEST_CASE("fused and layer-by-layer kernels give the tiled loss and gradient", "[device]") {
+TEST_CASE("fused and layer-by-layer kernels give the tiled loss and gradient",
+          "[device][kernels]") {
   // Many points make several batches. They go without scaling's singular features, since some would
   // lie so near a corner that one rounding moves them by 1e-10.
   const int points = GENERATE(53, 6001);
@@ -64,7 +65,7 @@ TEST_CASE("fused and layer-by-layer kernels give the tiled loss and gradient", "
   check_gradient(tangle(), options);
 }
 
-TEST_CASE("jets that overflow the fast scratch memory still agree", "[device]") {
+TEST_CASE("jets that overflow the fast scratch memory still agree", "[device][kernels]") {
   Problem problem;
   for (const char* name : {"x", "y", "z", "t"}) problem.coordinate(name, 0, 1);
   const Field u = problem.field("u");
@@ -78,7 +79,8 @@ TEST_CASE("jets that overflow the fast scratch memory still agree", "[device]") 
   check_gradient(problem, options);
 }
 
-TEST_CASE("the device's Jacobian rows, Gram matrix and factor give the tiled step", "[device]") {
+TEST_CASE("the device's Jacobian rows, Gram matrix and factor give the tiled step",
+          "[device][kernels]") {
   const Problem statement = tangle();
   Options options = options_for(GradientMode::adjoint, Activation::tanh, true);
   options.networks = {{{GENERATE(9, 66), 3}}};
@@ -115,7 +117,7 @@ TEST_CASE("a whole solve runs on the device's kernels", "[device]") {
   CHECK_THROWS_WITH(solve(decay(1), options), mentions("DefaultHostExecutionSpace"));
 }
 
-TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[device]") {
+TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[device][scratch]") {
   std::atomic<bool> failing = false;
   Problem problem;
   const Coordinate x = problem.coordinate("x", 0, 1);
@@ -139,7 +141,7 @@ TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[devi
   CHECK(after == before);
 }
 
-TEST_CASE("Views and handles give what the solution gives, and NaN outside", "[device]") {
+TEST_CASE("Views and handles give what the solution gives, and NaN outside", "[device][kernels]") {
   const TrainingLoss loss(tangle(), options_for(GradientMode::adjoint, Activation::tanh, true));
   const Solution solution = loss.solution(jostled(loss.initial_parameters()));
   const Coordinate x{0};

@@ -28,13 +28,22 @@ SHAPES = {  # layers, interior points
     "beam-4096": ([1, 32, 32, 32, 32, 1], 4096),
     "plate-32": ([2, 32, 32, 32, 32, 1], 10000),
     "cylinder-64": ([2, 64, 64, 64, 64, 3], 19692),
+    "plate-20": ([2, 20, 20, 20, 1], 2500),
+    "cylinder-50": ([2, 50, 50, 50, 50, 50, 50, 3], 3000),
+    "sir-100": ([1, 100, 100, 100, 3], 1000),
+    "beam-100": ([1, 100, 100, 1], 300),
+    "twist-50": ([2, 50, 50, 50, 1], 5000),
+    "plate-sin": ([2, 100, 100, 100, 1], 5000),
 }
 
 
 def residuals(
     kind: str, x: Array, u: Array, d1: list[Array], d2: Array, d4: Array, xp: ModuleType
 ) -> list[Array]:
-    """u: (n, outputs); d1[i]: first derivatives along i; d2: Laplacian; d4: fourth derivative."""
+    """u: (n, outputs); d1[i]: first derivatives along i; d4: fourth derivative.
+
+    d2 is the Laplacian, or for a twist the mixed derivative.
+    """
     if kind == "beam":
         return [d4[:, 0] + x[:, 0]]
     if kind == "tank":
@@ -48,20 +57,23 @@ def residuals(
         ]
     if kind == "plate":
         return [d2[:, 0]]
+    if kind == "twist":
+        return [d2[:, 0] + u[:, 0]]
     return [
         u[:, 0] * d1[0][:, k] + u[:, 1] * d1[1][:, k] + d1[k][:, 2] - 0.01 * d2[:, k]
         for k in (0, 1)
     ] + [d1[0][:, 0] + d1[1][:, 1]]
 
 
-def torch_step(kind: str, weights: Weights, x: Array) -> Callable[[], float]:
+def torch_step(kind: str, sin: bool, weights: Weights, x: Array) -> Callable[[], float]:
     import torch
 
-    params = [
-        (torch.tensor(w, requires_grad=True), torch.tensor(b, requires_grad=True))
-        for w, b in weights
-    ]
-    x = torch.tensor(x, requires_grad=True)
+    def variable(values: Array) -> Array:
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        return torch.tensor(values, requires_grad=True, device=device)
+
+    params, x = [(variable(w), variable(b)) for w, b in weights], variable(x)
+    activate = torch.sin if sin else torch.tanh
 
     def grad(y: Array) -> Array:
         return torch.autograd.grad(y, x, torch.ones_like(y), create_graph=True)[0]
@@ -69,13 +81,15 @@ def torch_step(kind: str, weights: Weights, x: Array) -> Callable[[], float]:
     def step() -> float:
         u = x
         for w, b in params[:-1]:
-            u = torch.tanh(torch.addmm(b, u, w))
+            u = activate(torch.addmm(b, u, w))
         u = torch.addmm(params[-1][1], u, params[-1][0])
         g = [grad(u[:, k]) for k in range(u.shape[1])]
         d1 = [torch.stack([gk[:, i] for gk in g], 1) for i in range(x.shape[1])]
         d2 = d4 = None
         if kind == "beam":
             d4 = grad(grad(grad(g[0])))
+        elif kind == "twist":
+            d2 = grad(g[0][:, 0])[:, 1:]
         elif kind in ("plate", "cylinder"):
             d2 = torch.stack([grad(gk[:, 0])[:, 0] + grad(gk[:, 1])[:, 1] for gk in g[:2]], 1)
         loss: Array = sum((r**2).mean() for r in residuals(kind, x, u, d1, d2, d4, torch))
@@ -85,7 +99,7 @@ def torch_step(kind: str, weights: Weights, x: Array) -> Callable[[], float]:
     return step
 
 
-def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], float]:
+def jax_step(peer: str, kind: str, sin: bool, weights: Weights, x: Array) -> Callable[[], float]:
     import jax
 
     jax.config.update("jax_enable_x64", x.dtype == np.float64)
@@ -97,13 +111,16 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
 
     def net(params: Weights, h: Array) -> Array:
         for w, b in params[:-1]:
-            h = jnp.tanh(h @ w + b)
+            h = (jnp.sin if sin else jnp.tanh)(h @ w + b)
         return h @ params[-1][0] + params[-1][1]
 
     def nested(params: Weights, x: Array) -> Jets:
         def along(f: Callable[[Array], Array], v: Array) -> Callable[[Array], Array]:
             return lambda y: jax.jvp(f, (y,), (v,))[1]
 
+        if kind == "twist":
+            slope = along(lambda y: net(params, y), axes[0])
+            return net(params, x), [], along(slope, axes[1])(x)
         series = []
         for v in axes:
             f, terms = lambda y: net(params, y), []
@@ -114,10 +131,13 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
         return net(params, x), [s[0] for s in series], sum(s[-1] for s in series)
 
     def taylor(params: Weights, x: Array) -> Jets:
+        directions = [axes[0] + axes[1], axes[0] - axes[1]] if kind == "twist" else axes
         runs = [
             jet(lambda y: net(params, y), (x,), ([v] + [jnp.zeros_like(v)] * (order - 1),))
-            for v in axes
+            for v in directions
         ]
+        if kind == "twist":
+            return runs[0][0], [], (runs[0][1][-1] - runs[1][1][-1]) / 4
         return runs[0][0], [r[1][0] for r in runs], sum(r[1][-1] for r in runs)
 
     def collapsed(params: Weights, x: Array) -> Jets:
@@ -126,10 +146,16 @@ def jax_step(peer: str, kind: str, weights: Weights, x: Array) -> Callable[[], f
             h, first, higher = h @ w + b, [g @ w for g in first], [g @ w for g in higher]
             if n == len(params) - 1:
                 break
-            h = jnp.tanh(h)
-            s1 = 1 - h * h
-            s2 = -2 * h * s1
-            if order == 2:
+            if sin:
+                h, s1 = jnp.sin(h), jnp.cos(h)
+                s2 = -h
+            else:
+                h = jnp.tanh(h)
+                s1 = 1 - h * h
+                s2 = -2 * h * s1
+            if kind == "twist":
+                higher = [s1 * higher[0] + s2 * first[0] * first[1]]
+            elif order == 2:
                 higher = [s1 * higher[0] + s2 * sum(g * g for g in first)]
             elif order == 4:
                 s3, s4 = s1 * (6 * h * h - 2), 8 * h * s1 * (2 - 3 * h * h)
@@ -171,7 +197,8 @@ def main(peer: str, problem: str, dtype: str) -> None:
         )
     x = (np.arange(1, points + 1)[:, None] * np.sqrt([2, 3])[: layers[0]] % 1).astype(dtype)
     kind = problem.split("-")[0]
-    step = torch_step(kind, weights, x) if peer == "torch" else jax_step(peer, kind, weights, x)
+    task = kind, problem.endswith("-sin"), weights, x
+    step = torch_step(*task) if peer == "torch" else jax_step(peer, *task)
     times: list[float] = []
     loss, until = step(), time.perf_counter() + 1.5
     while len(times) < 3 or time.perf_counter() < until:

@@ -14,6 +14,16 @@
 
 namespace jetpinn {
 namespace report {
+
+std::string checksum(const io::TensorFile& file) {
+  boost::crc_32_type sum;
+  const std::string& text = file.metadata.at("model");
+  sum.process_bytes(text.data(), text.size());
+  for (const auto& [name, tensor] : file.tensors)
+    sum.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(double));
+  return fmt::format("{:08x}", sum.checksum());
+}
+
 namespace {
 
 using io::TensorFile;
@@ -25,15 +35,6 @@ constexpr std::uintmax_t largest_model = 1 << 30;
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error(what);
-}
-
-std::string checksum(const TensorFile& file) {
-  boost::crc_32_type sum;
-  const std::string& text = file.metadata.at("model");
-  sum.process_bytes(text.data(), text.size());
-  for (const auto& [name, tensor] : file.tensors)
-    sum.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(double));
-  return fmt::format("{:08x}", sum.checksum());
 }
 
 /// Calls `visit(name, shape, offset)` for each stretch of the model's parameters, in order.

@@ -49,7 +49,7 @@ class JointFit {
       const Fit narrower = std::exchange(fit, train_and_analyse());
       field_change = compare_fields(narrower, fit);
       unknown_change = compare_unknowns(narrower, fit);
-      if (unknown_change < steady && std::max(field_change, fit.error) < 2 * steady) break;
+      if (unknown_change < steady && field_change < 2 * steady && fit.error < steady / 2) break;
     }
     judge(field_change, unknown_change, fit);
     return fit;
