@@ -65,10 +65,10 @@ class Iteration {
   [[nodiscard]] double loss() const { return residuals_.squaredNorm(); }
 
   /// Raises the damping until a step lowers the loss. False if none does.
-  bool advance(double& damping) {
+  bool advance(double& damping, bool has_floor) {
     using Form = NormalEquations::Form;
-    // Float32's rounding acts as a damping of its own, which stalls the descent below this loss.
-    const bool far = loss() > 1e-5;
+    // Float32's rounding acts as a damping of its own, which stalls a descent that is further on.
+    const bool far = (has_floor || damping > 1e-8) && loss() > 1e-5;
     equations_.linearize(x_.data(), far ? Form::rough : Form::smaller);
     for (double growth = 4; damping < most_damping; damping *= growth, growth *= 2) {
       if (!equations_.factor(damping * equations_.trace())) continue;
@@ -161,7 +161,7 @@ Outcome levenberg_marquardt(LeastSquares& problem, const MarquardtSettings& sett
     if (done == settings.iterations) return {done, loss, stop::iterations};
     const bool slow =
         done >= window && loss > (1 - settings.least_progress) * losses[done - window];
-    if (slow || !iteration.advance(damping)) return {done, loss, stop::stalled};
+    if (slow || !iteration.advance(damping, settings.has_floor)) return {done, loss, stop::stalled};
     losses.push_back(iteration.loss());
     ++done;
     if (monitor && !monitor(done, losses.back(), x))

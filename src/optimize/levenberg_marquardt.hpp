@@ -11,6 +11,9 @@ struct MarquardtSettings {
   double target_loss = 0;
   /// Stops when three iterations together lower the loss by less than this share.
   double least_progress = 1e-3;
+  /// Set it where the loss has a floor that small eigenvalues cannot lower: float32 then lasts
+  /// longer.
+  bool has_floor = false;
 };
 
 /// Levenberg-Marquardt with curved steps. `damping` is relative to the trace of JᵀJ; a run

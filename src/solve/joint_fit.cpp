@@ -26,6 +26,8 @@ constexpr double exact = 1e-10;
 /// In multiply-adds: no further training starts after this much work.
 constexpr double patience = 2.6e13;
 
+constexpr int widest_level = 2;
+
 class JointFit {
  public:
   JointFit(Session& session, const Problem& problem, Model model)
@@ -40,7 +42,7 @@ class JointFit {
   Fit run() {
     int level = piece_.model.level;
     constexpr double steady = 0.01;
-    const int highest_level = std::max(level + 1, 2);
+    const int highest_level = std::max(level + 1, widest_level);
     Fit fit = train_and_analyse();
     double field_change = HUGE_VAL;
     double unknown_change = HUGE_VAL;
@@ -96,12 +98,13 @@ class JointFit {
   bool add_points_if_cheating(int points, double physics) {
     constexpr int most_points = 10'000;
     constexpr double harmless = 1e-5;
-    if (points >= most_points || session_.options.points > 0 || physics < harmless) return false;
+    const bool is_sharp = least_points_ > 0 || physics > 1.2e-3 * std::pow(weights_.physics, 2);
+    if (points >= most_points || session_.options.points > 0 || physics < harmless || !is_sharp) {
+      return false;
+    }
     problem::Loss fresh(piece_.model, problem_.domain,
                         problem::scaled_terms(problem_, piece_.model, fresh_sampling(), weights_));
-    const double unseen = split_loss(fresh)[1];
-    const bool serious = least_points_ > 0 || unseen > poor_misfit * std::pow(weights_.physics, 2);
-    if (!(serious && unseen > 4 * physics)) return false;
+    if (!(split_loss(fresh)[1] > 4 * physics)) return false;
     weights_.guard = 1;
     least_points_ = std::min(2 * points, most_points);
     return true;
@@ -124,18 +127,21 @@ class JointFit {
       problem::Loss loss(model, problem_.domain,
                          problem::scaled_terms(problem_, model, sampling, weights_),
                          session_.kernels(Optimizer::gauss_newton));
-      session_.gauss_newton(loss, model, {iterations, loss.size(), 1e-13, 0.01}, piece_.damping);
+      session_.gauss_newton(loss, model, {iterations, loss.size(), 1e-13, 0.01, true},
+                            piece_.damping);
       const auto [readings, physics] = split_loss(loss);
       // Noise that the physics cannot absorb shows that it can be stiffer, which lessens the bias.
       const bool stiffen = readings > 10 * physics && weights_.physics < 20 && readings > exact &&
                            readings < poor_misfit;
       const bool prior_moved = std::abs(std::log(weights_.smoothness / before.smoothness)) > 0.7;
       const bool cheating = add_points_if_cheating(sampling.points, physics);
-      const bool done = readings + physics > (least_points_ > 0 ? 0.9 : 0.7) * last_loss ||
-                        readings + physics < exact;
-      if (done && !stiffen && !prior_moved && !cheating) break;
+      // Polishing a network that is about to be widened is wasted.
+      const bool thorough = least_points_ > 0 && model.level >= widest_level;
+      const bool done =
+          readings + physics > (thorough ? 0.85 : 0.7) * last_loss || readings + physics < exact;
+      if (done && !stiffen && !prior_moved && !(cheating && round < 2)) break;
       if (stiffen) weights_.physics *= 3;
-      last_loss = stiffen || cheating ? HUGE_VAL : readings + physics;
+      last_loss = stiffen || (cheating && thorough) ? HUGE_VAL : readings + physics;
     }
     problem::Sampling sampling = fresh_sampling();
     sampling.most_readings = most_joint_readings;

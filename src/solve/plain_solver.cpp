@@ -133,10 +133,12 @@ void PlainSolver::advance_in_space(double goal) {
                                    : HUGE_VAL;
   };
   const bool stalled = gain_over(good ? 2 : 3) < 1.6;
-  // Wider networks are for getting good enough and, where the fields are the answer, for digits.
-  const bool wants_more =
-      !good || (!problem::has_readings(physics_) && goal < 1e-6 && error > 5 * goal);
-  at_limit_ = session_.work > (good ? polish : patience) || (good && mode_count() > 0) ||
+  // Wider networks are for getting safely good enough and, where the fields are the answer, for
+  // digits.
+  const bool barely = good && error > session_.options.tolerance / 2;
+  const bool wants_more = !good || barely || (goal < 1e-6 && error > 5 * goal);
+  at_limit_ = session_.work > (good ? (barely ? 3 : 1) * polish : patience) ||
+              (good && mode_count() > 0) ||
               (stalled && (!wants_more || piece.model.level >= highest_level));
   if (at_limit_ || !stalled || error <= goal) return;
   Model wider = problem::widened(physics_, session_.options, piece.model, piece.model.level + 1,

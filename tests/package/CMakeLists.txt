@@ -5,7 +5,7 @@ project(fetching LANGUAGES CXX)
 include(FetchContent)
 set(JETPINN_BUILD_PROGRAMS ON CACHE BOOL "")
 set(JETPINN_INSTALL ON CACHE BOOL "")
-FetchContent_Declare(jetpinn GIT_REPOSITORY ${URL} GIT_TAG ${TAG})
+FetchContent_Declare(jetpinn GIT_REPOSITORY ${URL} GIT_TAG main)
 FetchContent_MakeAvailable(jetpinn)
 
 add_executable(cooling ${jetpinn_SOURCE_DIR}/examples/cooling.cpp)
