@@ -43,7 +43,8 @@ struct AdamOptions {
 };
 
 struct LbfgsOptions {
-  int history = 50;
+  /// 0 means 50, or up to 300 for a small network in space, whose evaluations cost far more.
+  int history = 0;
   int evaluations = std::numeric_limits<int>::max();
   double gradient_tolerance = 0;
 };

@@ -30,17 +30,19 @@ struct Stack {
     std::ptrdiff_t first_output = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const Formula& part = parts[i];
-      std::vector<double> own;
-      for (int point = 0; point < count; ++point) {
-        for (const int slot : slots[i]) own.push_back(arguments[point * input_count + slot]);
+      std::vector<double> own(count * slots[i].size());
+      for (int point = 0, at = 0; point < count; ++point) {
+        for (const int slot : slots[i]) own[at++] = arguments[point * input_count + slot];
       }
       Evaluation result(count, part.outputs(), part.inputs());
       part.evaluate(count, own.data(), result.outputs.data(), result.partials.data());
       const double* partial = result.partials.data();
-      for (int k = 0; k < count * part.outputs(); ++k) {
-        const auto row = k / part.outputs() * output_count + first_output + k % part.outputs();
-        outputs[row] = result.outputs[k];
-        for (const int slot : slots[i]) partials[row * input_count + slot] += *partial++;
+      const double* output = result.outputs.data();
+      for (auto first = first_output; first < count * output_count; first += output_count) {
+        for (auto row = first; row < first + part.outputs(); ++row) {
+          outputs[row] = *output++;
+          for (const int slot : slots[i]) partials[row * input_count + slot] += *partial++;
+        }
       }
       first_output += part.outputs();
     }
@@ -59,12 +61,16 @@ struct Composition {
     inner.evaluate(count, arguments, first.outputs.data(), first.partials.data());
     Evaluation second(count, output_count, inner.outputs());
     outer(count, first.outputs.data(), outputs, second.partials.data());
-    for (int row = 0; row < count * output_count; ++row, partials += inputs) {
-      const double* inner_partials = first.partials.data() + row / output_count * middle * inputs;
-      std::fill_n(partials, inputs, 0.0);
-      for (int m = 0; m < middle; ++m) {
-        const double factor = second.partials[row * middle + m];
-        for (int i = 0; i < inputs; ++i) partials[i] += factor * inner_partials[m * inputs + i];
+    std::fill_n(partials, count * output_count * inputs, 0.0);
+    const double* factor = second.partials.data();
+    for (int point = 0; point < count; ++point) {
+      const double* inner_partials = first.partials.data() + point * middle * inputs;
+      for (int k = 0; k < output_count; ++k, partials += inputs) {
+        for (int m = 0; m < middle; ++m, ++factor) {
+          if (*factor == 0) continue;
+          const double slope = *factor;
+          for (int i = 0; i < inputs; ++i) partials[i] += slope * inner_partials[m * inputs + i];
+        }
       }
     }
   }

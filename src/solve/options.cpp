@@ -54,7 +54,7 @@ void Options::validate() const {
   for (const Stage& stage : stages)
     require(stage.iterations >= 0, "a stage's count of iterations cannot be negative");
   require(adam.rate > 0 && adam.unknown_rate >= 0, "Adam's rate must be positive");
-  require(lbfgs.history > 0, "L-BFGS's history must be positive");
+  require(lbfgs.history >= 0, "L-BFGS's history cannot be negative");
   require(gradient == GradientMode::adjoint || placement.device != Device::accelerator,
           "forward-mode gradients run only on the host");
   require(tolerance > 0, "the tolerance must be positive");

@@ -1,5 +1,6 @@
 #include "solve/session.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -46,8 +47,14 @@ optimize::Outcome Session::adam(optimize::Objective& objective, problem::Loss& l
 }
 
 optimize::Outcome Session::lbfgs(problem::Loss& loss, problem::Model& model, int iterations) {
-  const optimize::LbfgsSettings settings{iterations, options.lbfgs.evaluations,
-                                         options.lbfgs.history, options.lbfgs.gradient_tolerance};
+  int pairs = options.lbfgs.history;
+  if (pairs == 0) {
+    pairs = problem_.domain.is_line()
+                ? 50
+                : std::clamp(static_cast<int>(600'000 / loss.size()), 50, 300);
+  }
+  const optimize::LbfgsSettings settings{iterations, options.lbfgs.evaluations, pairs,
+                                         options.lbfgs.gradient_tolerance};
   return record(
       Optimizer::lbfgs,
       optimize::lbfgs(loss, settings, model.parameters.data(), monitor(Optimizer::lbfgs, model)),
