@@ -192,3 +192,16 @@ TEST_CASE("a malformed problem is refused", "[solve]") {
   problem.equation("too high", u.d(t, 5));
   CHECK_THROWS_WITH(solve(problem), mentions("order 5"));
 }
+
+TEST_CASE("a periodic coordinate stands in for both conditions", "[solve]") {
+  Problem problem;
+  const Coordinate x = problem.periodic_coordinate("x", 0, 2 * M_PI);
+  const Field u = problem.field("u");
+  const auto forced = [](auto bend, auto level, double at) {
+    return level - bend - 2 * std::sin(at);
+  };
+  problem.equation("ring", formula(forced, u.d(x, 2), u, x));
+  const Summary summary = solve(problem);
+  CHECK(summary.verdict == Verdict::converged);
+  CHECK(summary.solution.evaluate(u, {1.0})[0] == near(std::sin(1.0), 1e-6));
+}

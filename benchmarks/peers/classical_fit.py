@@ -10,15 +10,18 @@ import timeit
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 from scipy.optimize import least_squares
 
+Array = NDArray[np.float64]
 
-def tank(_: float, h: Any, c: float) -> list[float]:
+
+def tank(_: float, h: Array, c: float) -> list[float]:
     return [-c * max(h[0], 0) ** 0.5]
 
 
-def sir(_: float, y: Any, beta: float, gamma: float) -> list[float]:
+def sir(_: float, y: Array, beta: float, gamma: float) -> list[float]:
     return [-beta * y[0] * y[1], (beta * y[0] - gamma) * y[1]]
 
 
@@ -29,7 +32,7 @@ def main(lab: str, path: str) -> None:
     rates, state, start = LABS[lab]
     times, seen = np.loadtxt(path, delimiter=",", skiprows=1, unpack=True)
 
-    def misses(unknowns: Any) -> Any:
+    def misses(unknowns: Array) -> Array:
         # Loose, yet enough to leave the estimates within a twentieth of a standard error.
         accuracy = dict(method="DOP853", rtol=1e-6, atol=1e-9)
         course = solve_ivp(rates, [0, times[-1]], state, t_eval=times, args=unknowns, **accuracy)

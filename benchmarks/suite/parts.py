@@ -30,7 +30,9 @@ def algebra() -> str:
         single, both = one(name, 1), one(name, 2)
         rate = both.get("flops")
         speed = [rate / 1e9, f"{rate / peaks[1]:.0%}"] if rate else ["", ""]
-        rows.append([f"`{name}`", both["real_time"], *speed, single["real_time"] / both["real_time"]])
+        rows.append(
+            [f"`{name}`", both["real_time"], *speed, single["real_time"] / both["real_time"]]
+        )
     return table(["Benchmark", "Time (ms)", "GFLOP/s", "Of the peak", "Two threads' gain"], rows)
 
 

@@ -53,7 +53,9 @@ def whole_process(*command: Command, rounds: int = 3) -> float:
     durations = []
     for _ in range(rounds):
         began = time.perf_counter()
-        run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+        run = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+        )
         durations.append(time.perf_counter() - began)
         if run.returncode == 2:
             sys.exit(f"{command} failed:\n{run.stderr.decode()}")

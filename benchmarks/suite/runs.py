@@ -15,7 +15,10 @@ def labs() -> str:
     for name in ("beam", "tank", "sir"):
         theirs = peer("lab_runs.py", name)
         program = PROGRAMS / f"{name}_inverse"
-        recipe, default = whole_process(program, "--recipe", "lab"), whole_process(program, rounds=9)
+        recipe, default = (
+            whole_process(program, "--recipe", "lab"),
+            whole_process(program, rounds=9),
+        )
         loss = output_of(program, "--recipe", "lab", "--json")["stages"][-1]["loss"]
         seconds = theirs["seconds"]
         losses = f"{loss:.1e}, {theirs['loss']:.1e}"
@@ -49,11 +52,23 @@ def commands() -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         x = np.linspace(0, 1, 1_000_000)
-        y = -(x**5) / 120 + x**3 / 36 - 7 * x / 360 + np.random.default_rng(0).normal(0, 1e-4, x.size)
+        y = (
+            -(x**5) / 120
+            + x**3 / 36
+            - 7 * x / 360
+            + np.random.default_rng(0).normal(0, 1e-4, x.size)
+        )
         large, flu = folder / "large.csv", folder / "flu.csv"
         np.savetxt(large, np.c_[x, y], "%.9g", ",", header="x,y", comments="")
         flu.write_text(outbreak.with_name("influenza.csv").read_text().replace("day,in_bed", "t,I"))
-        compiler = ["g++", "-std=c++17", "-O2", "-c", f"-I{ROOT / 'include'}", "-I/usr/include/eigen3"]
+        compiler = [
+            "g++",
+            "-std=c++17",
+            "-O2",
+            "-c",
+            f"-I{ROOT / 'include'}",
+            "-I/usr/include/eigen3",
+        ]
         small: dict[str, list[str | Path]] = {
             "Start-up: `beam_inverse --help`": [beam, "--help"],
             "`beam_inverse --out`": [beam, "--out", folder / "beam"],
@@ -65,7 +80,12 @@ def commands() -> str:
             "`predict` on a million points": [jetpinn, "predict", folder / "beam", "--at", large],
             "`plate_inverse`": [PROGRAMS / "plate_inverse"],
             "`plate_inverse --out`": [PROGRAMS / "plate_inverse", "--out", folder / "plate"],
-            "Compiling `cooling.cpp`": [*compiler, ROOT / "examples/cooling.cpp", "-o", folder / "o"],
+            "Compiling `cooling.cpp`": [
+                *compiler,
+                ROOT / "examples/cooling.cpp",
+                "-o",
+                folder / "o",
+            ],
         }
         rows: list[list[str | float]] = [
             [name, 1e3 * whole_process(*command, rounds=15 if name in small else 3)]

@@ -40,7 +40,7 @@ struct FunctorKernel {
 
   template <int... Index>
   auto call(const double* arguments, std::integer_sequence<int, Index...> /*all*/) const {
-    const auto result = functor(seed<Handles>(arguments, Index)...);
+    auto result = functor(seed<Handles>(arguments, Index)...);
     if constexpr (std::is_constructible_v<Jet, decltype(result)>) {
       return std::array<Jet, 1>{Jet(result)};
     } else {
@@ -75,7 +75,7 @@ template <class Functor, class... Handles>
 Formula formula(Functor functor, const Handles&... handles) {
   using Kernel = detail::FunctorKernel<Functor, Handles...>;
   constexpr int outputs = std::tuple_size_v<decltype(std::declval<Kernel>().call(nullptr))>;
-  const Formula inner(std::vector<Formula>{Formula(handles)...});
+  Formula inner(std::vector<Formula>{Formula(handles)...});
   if (inner.outputs() != Kernel::inputs) {
     throw InputError("a formula that a functor reads must have a single output");
   }

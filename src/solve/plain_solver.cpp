@@ -76,7 +76,7 @@ optimize::Outcome PlainSolver::descend(const Problem& physics, const Matrix& inh
   problem::Loss loss(model, physics.domain, std::move(terms),
                      session_.kernels(Optimizer::gauss_newton));
   const int iterations = physics.domain.is_line() ? 20 : 12;
-  const optimize::Outcome outcome = session_.gauss_newton(
+  optimize::Outcome outcome = session_.gauss_newton(
       loss, model, {iterations, model.weight_count(), target_loss_, 0.02}, piece.damping);
   trained_ = true;
 

@@ -48,10 +48,12 @@ Spread Solution::spread(const Formula& formula, const Points& points) const {
   const Matrix gradients = response.rightCols(regression.reach.size());
   const Vector variances =
       (gradients * regression.covariance).cwiseProduct(gradients).rowwise().sum();
-  const Vector unseen =
-      (gradients * regression.reach.cwiseInverse().asDiagonal() * regression.blind)
-          .rowwise()
-          .norm();
+  Vector unseen = Vector::Zero(response.rows());
+  if (regression.blind.cols() > 0) {
+    unseen = (gradients * regression.reach.cwiseInverse().asDiagonal() * regression.blind)
+                 .rowwise()
+                 .norm();
+  }
   std::vector<double> errors(response.rows());
   for (Index k = 0; k < formula.outputs() && !errors.empty(); ++k) {
     const auto rows = Eigen::seq(k, Eigen::last, formula.outputs());

@@ -42,6 +42,7 @@ class Redrawing final : public optimize::Objective {
 /// would otherwise run to a bound, where their gradient vanishes and they stay.
 problem::LossTerm tether(const Model& model, const Domain& domain, double strength) {
   std::vector<Formula> unknowns;
+  unknowns.reserve(model.unknowns.size());
   for (int k = 0; k < static_cast<int>(model.unknowns.size()); ++k)
     unknowns.emplace_back(Unknown{k});
   const auto parameters = [maps = model.unknowns](int /*count*/, const double* values, double* out,

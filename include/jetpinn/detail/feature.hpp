@@ -36,8 +36,7 @@ class FeatureSeries {
       f_[1] = {Scalar(1.0), Scalar(0.0)};
       order_ = 1;
     } else if (feature.function == Feature::Function::exp) {
-      using std::exp;
-      f_[0] = is_real ? Complex{exp(w.real), Scalar(0.0)} : exponential(w);
+      f_[0] = is_real ? Complex{limited_exp(w.real), Scalar(0.0)} : exponential(w);
       for (int k = 0; k < order; ++k) f_[k + 1] = f_[0];
     } else {
       expand_singular(feature, w);
@@ -60,9 +59,15 @@ class FeatureSeries {
     Scalar imag;
   };
 
+  /// The result is 0 or infinite by these limits; far beyond them, a SIMD exp overflows an integer.
+  JETPINN_KERNEL_FUNCTION static Scalar limited_exp(const Scalar& x) {
+    using std::exp, std::fmax, std::fmin;
+    return exp(fmax(fmin(x, Scalar(800.0)), Scalar(-800.0)));
+  }
+
   JETPINN_KERNEL_FUNCTION static Complex exponential(const Complex& w) {
-    using std::cos, std::exp, std::sin;
-    const Scalar size = exp(w.real);
+    using std::cos, std::sin;
+    const Scalar size = limited_exp(w.real);
     return {size * cos(w.imag), size * sin(w.imag)};
   }
 
