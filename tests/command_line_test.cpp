@@ -148,13 +148,15 @@ TEST_CASE("input past a limit is refused, within a cap on memory", "[command]") 
   const auto problem = [](const std::string& right, const std::string& more) {
     return "fields = ['u']\nequations = ['u_t = " + right + "']\ndomain = { t = [0, 1] }\n" + more;
   };
-  std::string doubling = "[definitions]\nd0 = 'u'\n";
-  for (int i = 1; i <= 40; ++i) {
-    doubling += fmt::format("d{0} = 'sin(d{1}) * cos(d{1} + t)'\n", i, i - 1);
+  std::string long_sum = "u";
+  for (int group = 0; group < 100; ++group) {
+    long_sum += " + (t";
+    for (int i = 0; i < 100; ++i) long_sum += fmt::format(" + sin({}*u)", 100 * group + i);
+    long_sum += ")";
   }
   const auto [content, cause] = GENERATE_REF(table<std::string, std::string>(
       {{problem(std::string(5000, '(') + "u" + std::string(5000, ')'), ""), "nest"},
-       {problem("d40_tttt", doubling), "operations"},
+       {problem(long_sum, ""), "operations"},
        {problem("u", "#" + std::string(2 << 20, ' ')), "limit of 1 MB"},
        {problem("u", "network = { hidden = [100000] }"), "4096"},
        {problem("u", "network = { hidden = [4000, 4000, 4000] }"), "5000000 weights"},
