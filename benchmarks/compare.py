@@ -26,7 +26,7 @@ def main(names: list[str]) -> None:
         text = TABLES[name]()
         print(text, flush=True)
         place = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        page.write_text(place.sub(f"\n{text}\n", page.read_text()))
+        page.write_text(place.sub(f"\n{text}\n", page.read_text(), count=1))
 
 
 if __name__ == "__main__":
