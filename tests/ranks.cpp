@@ -115,7 +115,8 @@ TEST_CASE("an error on one rank ends them all, and one on all is printed once", 
 }
 
 TEST_CASE("the example host code gets its diffusivity back", "[mpi]") {
-  const Workspace::Run run = Workspace().run("OMP_NUM_THREADS=1 " + mpirun(2) + "heat");
+  const Workspace::Run run =
+      Workspace().run("OMP_PROC_BIND=false OMP_NUM_THREADS=1 " + mpirun(2) + "heat");
   double k = 0;
   double gap = 1;
   REQUIRE(std::sscanf(run.out.c_str(), "converged: k = %lf, and the fit is %lf", &k, &gap) == 2);

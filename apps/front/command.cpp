@@ -1,5 +1,6 @@
 #include "front/command.hpp"
 
+#include <atomic>
 #include <charconv>
 #include <chrono>
 #include <cmath>
@@ -47,28 +48,33 @@ void add_choice(CLI::App& app, const std::string& flag, const std::map<std::stri
       ->check(CLI::IsMember(choices));
 }
 
-volatile std::sig_atomic_t stop_requested = 0;
+using Clock = std::chrono::steady_clock;
 
-/// A second signal ends the program at once.
+constexpr Clock::time_point never = Clock::time_point::max();
+std::atomic<Clock::time_point> stop_requested = never;
+
+/// A later signal ends the program at once. Launchers such as `timeout` deliver the first twice.
 extern "C" void request_stop(int signal) {
-  stop_requested = 1;
+  Clock::time_point first = never;
+  if (stop_requested.compare_exchange_strong(first, Clock::now())) return;
+  if (Clock::now() - first < std::chrono::milliseconds(500)) return;
   static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
 }
 
 Summary solve_with_progress(const Study& study, const std::optional<OutputFolder>& folder) {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::seconds between_checkpoints(2);
   ProgressLine line(study.problem);
   Clock::time_point due = Clock::now();
   Options options = study.options;
   options.progress = [&](const Progress& progress) {
-    if (!is_first_rank()) return stop_requested == 0;
+    if (!is_first_rank()) return stop_requested.load() == never;
     line.show(progress);
     if (folder && Clock::now() >= due) {
       folder->checkpoint(progress.snapshot(), progress.iteration);
       due = Clock::now() + between_checkpoints;
     }
-    return stop_requested == 0;
+    return stop_requested.load() == never;
   };
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, request_stop));
   return solve(study.problem, options);
