@@ -32,6 +32,8 @@ target_link_libraries(jetpinn_internal INTERFACE Eigen3::Eigen nlohmann_json::nl
 target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)
 target_compile_options(jetpinn_internal INTERFACE
   $<$<BOOL:${JETPINN_ARCH}>:-march=${JETPINN_ARCH}> -fno-math-errno -ffp-contract=fast)
+# Tuned for Zen, GCC reloads an operand for every multiply-add, and the Gram matrix loses a quarter.
+target_compile_options(jetpinn_internal INTERFACE $<$<BOOL:${JETPINN_ARCH}>:-mtune=generic>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 warns about its own AVX-512 intrinsics (its bug 105593).
   target_compile_options(jetpinn_internal INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)

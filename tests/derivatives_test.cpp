@@ -1,11 +1,13 @@
 #include <array>
 #include <cmath>
 #include <complex>
+#include <limits>
 #include <random>
 
 #include <boost/math/differentiation/autodiff.hpp>
 
 #include "jetpinn/jetpinn.hpp"
+#include "simd/tanh.hpp"
 #include "testing.hpp"
 
 using namespace jetpinn;
@@ -203,4 +205,16 @@ TEST_CASE("features have the derivatives of their closed forms", "[jets]") {
             within((sides[0] - sides[1]) / (2 * h), 1e-7));
     }
   }
+}
+
+TEMPLATE_TEST_CASE("the vectorised tanh is right to its last digits", "[jets]", float, double) {
+  const auto tanh = [](TestType z) { return simd::tanh(simd::Batch<TestType>(z)).get(0); };
+  long double worst = 0;
+  for (int i = -40'000; i <= 5'000; ++i) {
+    const auto z = static_cast<TestType>(std::exp(1e-3 * i) * (i % 2 == 0 ? 1 : -1));
+    worst = std::max(worst, std::abs(tanh(z) / std::tanh(static_cast<long double>(z)) - 1));
+  }
+  CHECK(worst < 4 * std::numeric_limits<TestType>::epsilon());
+  CHECK(tanh(0) == 0);
+  CHECK(tanh(-std::numeric_limits<TestType>::infinity()) == -1);
 }

@@ -7,6 +7,7 @@
 
 #include "jetpinn/detail/taylor.hpp"
 #include "simd/batch.hpp"
+#include "simd/tanh.hpp"
 
 namespace jetpinn::network {
 namespace {
@@ -130,7 +131,9 @@ template <class Real, Activation Kind>
   for_each_batch<Real>(shape, channels, [&](std::ptrdiff_t at, int column) {
     const auto z =
         Batch<Real>::load_aligned(slopes + at) + Batch<Real>::load_aligned(bias + column);
-    const auto [value, slope] = jets::tangent<Real>(Kind, z);
+    const auto [value, slope] = Kind == Activation::tanh
+                                    ? jets::tangent_of_tanh<Real>(simd::tanh<Real>(z))
+                                    : jets::tangent<Real>(Kind, z);
     value.store_aligned(values + at);
     slope.store_aligned(slopes + at);
   });

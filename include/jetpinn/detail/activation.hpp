@@ -19,24 +19,24 @@ struct Tangent {
 template <class Scalar>
 using ActivationDerivatives = std::array<Scalar, max_order + 2>;
 
+template <class Real, class Scalar>
+JETPINN_KERNEL_FUNCTION Tangent<Scalar> tangent_of_tanh(const Scalar& value) {
+  return {value, Scalar(Real(1)) - value * value};
+}
+
 /// The costly half of an activation. All its higher derivatives are polynomials in these two.
 template <class Real, class Scalar>
 JETPINN_KERNEL_FUNCTION Tangent<Scalar> tangent(Activation activation, const Scalar& z) {
-  using std::cos, std::exp, std::fmax, std::fmin, std::sin;
+  using std::cos, std::exp, std::fmin, std::sin, std::tanh;
   const Scalar one(Real(1));
-  // Keeps exp within range where the result has long been saturated.
-  const auto limited_exp = [](const Scalar& x) {
-    return Scalar(exp(fmax(fmin(x, Scalar(Real(80))), Scalar(Real(-80)))));
-  };
   switch (activation) {
-    case Activation::tanh: {
-      const Scalar value = one - Scalar(Real(2)) / (limited_exp(z + z) + one);
-      return {value, one - value * value};
-    }
+    case Activation::tanh:
+      return tangent_of_tanh<Real, Scalar>(tanh(z));
     case Activation::sin:
       return {sin(z), cos(z)};
     case Activation::sigmoid: {
-      const Scalar value = one / (one + limited_exp(-z));
+      // The limit keeps exp within range where the result has long been saturated.
+      const Scalar value = one / (one + exp(fmin(-z, Scalar(Real(80)))));
       return {value, value - value * value};
     }
     case Activation::exp: {
