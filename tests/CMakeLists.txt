@@ -1,4 +1,6 @@
 find_package(Catch2 REQUIRED)
+configure_file(paths.hpp.in paths.hpp)
+include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
 # The one test source that sees Kokkos, and so nvcc.
 add_library(jetpinn_test_kernels OBJECT predict_through_views.cpp)
@@ -8,8 +10,6 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp ${sources}
   $<TARGET_OBJECTS:jetpinn_test_kernels>)
 target_link_libraries(jetpinn_tests PRIVATE jetpinn_front jetpinn_internal Catch2::Catch2)
-target_compile_definitions(jetpinn_tests PRIVATE
-  JETPINN_PROGRAMS="$<TARGET_FILE_DIR:jetpinn_command>" JETPINN_SOURCE="${PROJECT_SOURCE_DIR}")
 target_compile_options(jetpinn_tests PRIVATE -O1)
 set(tags jets gradient device optimize geometry files language solve units labs command cases plate
   cylinder cavity recipes examples)
@@ -31,7 +31,6 @@ foreach(reader expression model table)
     add_library(fuzz_${reader} OBJECT fuzz/${reader}.cpp)
   endif()
   target_link_libraries(fuzz_${reader} PRIVATE jetpinn::inference jetpinn_internal)
-  target_compile_definitions(fuzz_${reader} PRIVATE JETPINN_SOURCE="${PROJECT_SOURCE_DIR}")
 endforeach()
 
 if(JETPINN_INSTALL)

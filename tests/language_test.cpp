@@ -32,7 +32,7 @@ std::pair<double, double> evaluate(const std::string& text, double at = 0.3) {
   return {value, std::accumulate(partials.begin(), partials.end(), 0.0)};
 }
 
-constexpr const char* decay = R"(fields = ["u"]
+constexpr const char* decay_file = R"(fields = ["u"]
 equations = ["u_t = -k*u"]
 [domain]
 t = [0, 1]
@@ -44,7 +44,7 @@ hold = ["u = 1"]
 )";
 
 ProblemFile edited(const std::string& from, const std::string& to) {
-  std::string text = decay;
+  std::string text = decay_file;
   return read_problem_file(
       Workspace().write("p.toml", text.replace(text.find(from), from.size(), to)));
 }

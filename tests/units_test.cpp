@@ -47,7 +47,7 @@ std::pair<Problem, double> cooling(Unit time, Unit level) {
   return {problem, 1 / time.factor};
 }
 
-std::pair<Problem, double> beam(Unit length, Unit sag) {
+std::pair<Problem, double> sagging_beam(Unit length, Unit sag) {
   const double factor = std::pow(length.factor, 4) / sag.factor;
   Problem problem;
   const Coordinate x = problem.coordinate("x", length(0), length(1));
@@ -87,7 +87,7 @@ std::pair<Problem, double> rod(Unit length, Unit level) {
 
 TEST_CASE("other units and origins give the same estimate and error bar", "[units]") {
   const int which = GENERATE(0, 1, 2);
-  const Statement statement = std::array{cooling, beam, rod}[which];
+  const Statement statement = std::array{cooling, sagging_beam, rod}[which];
   const Estimate plain = solve(statement({}, {}).first).unknowns.front();
   REQUIRE(plain.std_error);
   for (const auto& [axis, field] : std::vector<std::pair<Unit, Unit>>{{{1e3}, {1e3}},

@@ -8,6 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "paths.hpp"
+
 nlohmann::json Workspace::Run::json() const {
   return nlohmann::json::parse(out);
 }
@@ -47,9 +49,8 @@ std::vector<std::vector<double>> Workspace::rows(const std::string& name) const 
 }
 
 Workspace::Run Workspace::run(const std::string& command) const {
-  const std::string line = "cd '" + folder_.string() +
-                           "' && PATH='" JETPINN_PROGRAMS "':$PATH && { " + command +
-                           "; } >stdout.txt 2>stderr.txt";
+  const std::string line = "cd '" + folder_.string() + "' && PATH='" + programs_folder +
+                           "':$PATH && { " + command + "; } >stdout.txt 2>stderr.txt";
   const int status = std::system(line.c_str());
   return {WEXITSTATUS(status), read("stdout.txt"), read("stderr.txt")};
 }
@@ -61,5 +62,5 @@ nlohmann::json Workspace::solve(const std::string& command) const {
 }
 
 std::string source_path(const std::string& relative) {
-  return "'" JETPINN_SOURCE "/" + relative + "'";
+  return std::string("'") + source_folder + "/" + relative + "'";
 }

@@ -10,7 +10,6 @@
 namespace jetpinn::io {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view digits = "0123456789";
 

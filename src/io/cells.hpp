@@ -9,6 +9,8 @@
 // The cells of a delimited line, and what one cell says.
 namespace jetpinn::io {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -75,14 +75,13 @@ class TableReader {
     for (std::size_t c = 0; c < sources_.size(); ++c) {
       const std::string_view text = cell(c);
       const std::size_t digit = text.find_first_of("0123456789");
-      const bool numeric =
-          digit != std::string_view::npos && text.find_first_not_of("+-.,") == digit;
+      const bool numeric = digit != npos && text.find_first_not_of("+-.,") == digit;
       if ((numeric && text.substr(0, 2) != "1/") || lower_case(text).find("inf") <= 1) return false;
       any = any || !is_missing(text);
     }
     for (std::size_t c = 0; any && c < sources_.size(); ++c) {
       const Heading heading = parse_heading(cell(c));
-      if (cell(c).find_first_not_of("-=") == std::string_view::npos) continue;
+      if (cell(c).find_first_not_of("-=") == npos) continue;
       table_.columns[c].unit = heading.name.empty() ? heading.unit : cell(c);
     }
     return any;
@@ -138,8 +137,7 @@ class TableReader {
 
   void settle_doubts() {
     for (const Doubt& doubt : doubts_) {
-      const bool plain = doubt.text.find(',') == std::string_view::npos && !uses_comma_ &&
-                         header_.delimiter != ';';
+      const bool plain = doubt.text.find(',') == npos && !uses_comma_ && header_.delimiter != ';';
       if (plain || (uses_point_ && !uses_comma_)) continue;
       const Number number = parse_number(doubt.text);
       line_ = table_.lines[doubt.row];

@@ -11,7 +11,6 @@
 namespace jetpinn::io {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view comment_marks = "#%!/";
 constexpr int ambiguous = -2;
 

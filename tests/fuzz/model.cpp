@@ -5,6 +5,7 @@
 #include "io/file.hpp"
 #include "jetpinn/error.hpp"
 #include "jetpinn/runtime.hpp"
+#include "paths.hpp"
 #include "report/model_file.hpp"
 
 namespace {
@@ -14,7 +15,7 @@ using namespace jetpinn;
 /// A sound model's tensors under this description, with the checksum that no fuzzer would guess.
 std::string with_description(std::string_view text) {
   static io::TensorFile file = io::TensorFile::decode(
-      io::read_file(JETPINN_SOURCE "/tests/models/beam-v1.safetensors", 1 << 20));
+      io::read_file(std::string(source_folder) + "/tests/models/beam-v1.safetensors", 1 << 20));
   file.metadata["model"] = text;
   file.metadata["crc32"] = report::checksum(file);
   return file.encode();
