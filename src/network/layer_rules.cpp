@@ -34,6 +34,16 @@ constexpr Rule common_rule = [] {
   return rule;
 }();
 
+/// The mixed second derivative of two axes, and the pure ones up to these orders.
+template <int First, int Second>
+constexpr Rule mixed_rule = [] {
+  Rule rule;
+  for (const MultiIndex& orders : {MultiIndex{First}, MultiIndex{1, 1}, MultiIndex{0, Second}}) {
+    rule.add_partial(orders);
+  }
+  return rule;
+}();
+
 template <class AnyRule>
 decltype(auto) as(const Rule& rule) {
   if constexpr (std::is_same_v<AnyRule, Rule>) {
@@ -201,7 +211,7 @@ LayerRules<Real> LayerRules<Real>::select(const Rule& rule) {
                      common_rule<0, 3>, common_rule<0, 4>, common_rule<0, 1, 1>,
                      common_rule<0, 2, 1>, common_rule<0, 3, 1>, common_rule<0, 2, 2>,
                      common_rule<0, 1, 1, 1>, common_rule<2, 1, 1>, common_rule<2, 1, 1, 1>,
-                     common_rule<3, 1, 1, 1>>(rule);
+                     common_rule<3, 1, 1, 1>, mixed_rule<1, 1>, mixed_rule<2, 2>>(rule);
 }
 
 template struct LayerRules<float>;

@@ -123,7 +123,9 @@ void PlainSolver::advance_in_space(double goal) {
   constexpr double patience = 1e13;
   constexpr int highest_level = 3;
   Piece& piece = pieces_.front();
-  target_loss_ = 0;
+  // The loss stands in for the error only until the error has been seen to miss the goal.
+  const bool missed = !errors_.empty() && state_.error > goal;
+  target_loss_ = missed ? 0 : std::pow(0.1 * goal, 2);
   descend(physics_, {}, goal, piece);
   const double error = state_.error;
   errors_.push_back(std::min(error, errors_.empty() ? error : errors_.back()));
