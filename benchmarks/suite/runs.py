@@ -100,6 +100,7 @@ def ranks() -> str:
     for seed in range(3):
         launch = ["mpirun", "--oversubscribe", "-x", "OMP_NUM_THREADS=1", "-n"]
         runs = [output_of(*launch, str(n), program, "--json", "--seed", str(seed)) for n in (1, 2)]
-        rows.append([str(seed), *(run["seconds"] for run in runs)])
+        steps = ", ".join(str(run["stages"][-1]["iterations"]) for run in runs)
+        rows.append([str(seed), steps, *(run["seconds"] for run in runs)])
         rows[-1].append(runs[0]["seconds"] / runs[1]["seconds"])
-    return table(["Seed", "One rank (s)", "Two ranks (s)", "Ratio"], rows)
+    return table(["Seed", "Gauss-Newton iterations", "One rank (s)", "Two ranks (s)", "Ratio"], rows)
