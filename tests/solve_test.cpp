@@ -166,6 +166,20 @@ TEST_CASE("a network too large for Gauss-Newton is left to L-BFGS", "[solve]") {
   CHECK(summary["k"].value == near(1.44, 0.03));
 }
 
+TEST_CASE("an unknown that is zero stays identifiable after listed stages and on resuming",
+          "[solve]") {
+  const Problem problem = decay("(1.44 + k)", {{"k", 0.5}}, decay_readings(12, 1e-12));
+  Options listed;
+  listed.stages = {{Optimizer::gauss_newton, 300}};
+  Options resuming;
+  resuming.resume = solve(problem).solution;
+  for (const Options& options : {listed, resuming}) {
+    const Summary summary = solve(problem, options);
+    CHECK(summary["k"].value == within(0, 1e-5));
+    CHECK(summary["k"].std_error.value_or(1) < 1e-5);
+  }
+}
+
 TEST_CASE("a residual that fails names its term and point", "[solve]") {
   CHECK_THROWS_WITH(solve(line("u_t - log(1 - t)")),
                     mentions("'the equation' is not a finite number at t = 1."));

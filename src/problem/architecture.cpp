@@ -165,4 +165,16 @@ std::vector<double> starts(const Problem& problem) {
   return values;
 }
 
+std::vector<double> starts_from(const Problem& problem, const Model& model) {
+  std::vector<double> values = model.unknown_values();
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const UnknownMap& map = model.unknowns[k];
+    const bool usable = map.is_free()
+                            ? std::abs(values[k]) > 1e-3 * map.scale
+                            : values[k] > map.bounds.lower && values[k] < map.bounds.upper;
+    if (!usable) values[k] = problem.unknowns[k].start;
+  }
+  return values;
+}
+
 }  // namespace jetpinn::problem

@@ -26,4 +26,9 @@ void add_layers(const Problem& problem, const Options& options, Model& model);
 
 std::vector<double> starts(const Problem& problem);
 
+/// The model's unknowns, but the declared start where one lies on a bound or is all but zero. A
+/// free unknown takes its scale from its start, and on so small a scale it would seem to move
+/// nothing.
+std::vector<double> starts_from(const Problem& problem, const Model& model);
+
 }  // namespace jetpinn::problem

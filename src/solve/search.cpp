@@ -62,8 +62,9 @@ class Search {
     const bool marches = !inverse && problem::initial_state(problem_);
     const int usual_count = on_line && !marches ? 3 : 1;
     const int count = options.starts > 0 ? options.starts : usual_count;
-    const std::vector<double> given =
-        session_.resumed ? session_.resumed->unknown_values() : problem::starts(problem_);
+    const std::vector<double> given = session_.resumed
+                                          ? problem::starts_from(problem_, *session_.resumed)
+                                          : problem::starts(problem_);
     const std::vector<double> balanced =
         inverse ? problem::balanced_unknowns(
                       problem_, initial_model(problem_, options, given, 0, options.seed))

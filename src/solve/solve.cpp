@@ -77,11 +77,8 @@ Result train_then_check(Session& session, const Problem& problem, const std::vec
   const std::vector<double> values = model.unknown_values();
 
   Problem plain = problem;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    UnknownDeclaration& unknown = plain.unknowns[k];
-    if (values[k] > unknown.bounds.lower && values[k] < unknown.bounds.upper)
-      unknown.start = values[k];
-  }
+  const std::vector<double> starts = problem::starts_from(problem, model);
+  for (std::size_t k = 0; k < starts.size(); ++k) plain.unknowns[k].start = starts[k];
   for (Term& term : plain.terms) {
     term.weight = 1;
     term.points = 0;

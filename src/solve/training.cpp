@@ -164,9 +164,10 @@ std::vector<double> physics_weights(const Problem& problem, const Options& optio
     return {1e-4, 1e-3, 1e-2, 0.1, 0.3};
   }
   if (!problem.domain.is_line()) {
-    // Nothing after L-BFGS removes the penalty's bias, so it has to end stiffer.
+    // Nothing after L-BFGS removes the penalty's bias, so it has to end stiffer. Each rung
+    // draws fresh points, which leaves less of the residual between them.
     return last == Optimizer::gauss_newton ? std::vector{0.1, 0.1, 0.3, 1.0}
-                                           : std::vector{0.1, 1.0, 3.0};
+                                           : std::vector{0.1, 1.0, 2.0, 2.0, 2.0, 2.0};
   }
   return {0.1, 1.0, 10.0};
 }
