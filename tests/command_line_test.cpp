@@ -85,6 +85,9 @@ TEST_CASE("a damaged or newer model gets a clear message", "[command]") {
   changed.back() ^= 1;
   CHECK_THROWS_WITH(load(changed), mentions("checksum"));
   changed = bytes;
+  changed.replace(changed.find("[1,20]"), 6, "[1e20]");
+  CHECK_THROWS_WITH(load(changed), mentions("no whole number"));
+  changed = bytes;
   changed[changed.find(R"("format_version":"1")") + 18] = '2';
   CHECK_THROWS_WITH(load(changed), mentions("newer jetpinn"));
 }

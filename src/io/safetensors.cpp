@@ -7,6 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/json_numbers.hpp"
+
 namespace jetpinn::io {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
@@ -38,14 +40,14 @@ TensorFile TensorFile::decode(std::string_view bytes) {
   std::size_t total = 0;
   for (const auto& [name, entry] : header.items()) {
     if (name == "__metadata__") continue;
-    const std::array<std::size_t, 2> offsets = entry.at("data_offsets");
+    const std::array<std::size_t, 2> offsets = whole_numbers(entry.at("data_offsets"));
     const std::size_t size = offsets[1] - offsets[0];
     if (entry.at("dtype") != "F64" || offsets[0] > offsets[1] || offsets[1] > data.size() ||
         size % sizeof(double) != 0 || (total += size) > data.size()) {
       throw std::runtime_error("the tensor " + name + " is cut short or not float64");
     }
-    Tensor& tensor =
-        file.tensors[name] = {entry.at("shape"), std::vector<double>(size / sizeof(double))};
+    Tensor& tensor = file.tensors[name] = {whole_numbers(entry.at("shape")),
+                                           std::vector<double>(size / sizeof(double))};
     if (size > 0) std::memcpy(tensor.values.data(), data.data() + offsets[0], size);
   }
   return file;

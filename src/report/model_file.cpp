@@ -96,7 +96,7 @@ solver::Piece read_piece(const json& entry, const Problem& problem) {
   entry.at("fields").get_to(model.fields);
   entry.at("unknowns").get_to(model.unknowns);
   entry.at("landmarks").get_to(model.landmarks);
-  model.level = std::clamp(entry.at("level").get<int>(), 0, 100);
+  model.level = std::clamp(io::whole_numbers(entry.at("level")).get<int>(), 0, 100);
   model.smoothing = entry.at("smoothing");
   require(model.fields.size() == problem.fields.size() &&
               model.unknowns.size() == problem.unknowns.size(),
@@ -146,7 +146,7 @@ SavedModel read_model(const TensorFile& file) {
             "a measured input is malformed");
   }
   return {solver::make_solution(problem, std::move(pieces), std::nullopt), vocabulary,
-          stored.at("status"), stored.at("iterations")};
+          stored.at("status"), io::whole_numbers(stored.at("iterations"))};
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 
 #include <cmath>
 #include <complex>
-#include <stdexcept>
+#include <type_traits>
 
 #include <nlohmann/json.hpp>
 
 #include "geometry/landmarks.hpp"
+#include "io/json_numbers.hpp"
 #include "jetpinn/vocabulary.hpp"
 #include "problem/model.hpp"
 
@@ -20,6 +21,29 @@ struct nlohmann::adl_serializer<std::complex<double>> {
 
 namespace jetpinn {
 
+template <class Member, class = void>
+inline constexpr bool holds_integers = std::is_same_v<Member, int> || std::is_enum_v<Member>;
+template <class List>
+inline constexpr bool holds_integers<List, std::void_t<typename List::value_type>> =
+    holds_integers<typename List::value_type>;
+
+template <class Member>
+void read_member(const nlohmann::json& in, Member& member) {
+  (holds_integers<Member> ? io::whole_numbers(in) : in).get_to(member);
+}
+
+#define JETPINN_WRITE_MEMBER(member) out[#member] = value.member;
+#define JETPINN_READ_MEMBER(member) read_member(in.at(#member), value.member);
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none
+#define JETPINN_STORED_MEMBERS(Type, ...)                        \
+  inline void to_json(nlohmann::json& out, const Type& value) {  \
+    NLOHMANN_JSON_PASTE(JETPINN_WRITE_MEMBER, __VA_ARGS__)       \
+  }                                                              \
+  inline void from_json(const nlohmann::json& in, Type& value) { \
+    NLOHMANN_JSON_PASTE(JETPINN_READ_MEMBER, __VA_ARGS__)        \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 // JSON has no infinity, and writes null for it.
 inline void to_json(nlohmann::json& out, const Bounds& bounds) {
   out = {bounds.lower, bounds.upper};
@@ -30,28 +54,28 @@ inline void from_json(const nlohmann::json& in, Bounds& bounds) {
   if (!in.at(1).is_null()) bounds.upper = in.at(1);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coordinate, axis)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, name, lower, upper, periodic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, kind, axes, numbers, parts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, ranges, shape)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FieldOptions, depends_on, positive, network)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FieldDeclaration, name, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnknownDeclaration, name, start, bounds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, domain, fields, unknowns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, function, gradient, shift, factor, exponent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NetworkOptions, hidden, activation, features, bypass)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Vocabulary::Input, axis, positions, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Vocabulary, constants, definitions, inputs)
+JETPINN_STORED_MEMBERS(Coordinate, axis)
+JETPINN_STORED_MEMBERS(Range, name, lower, upper, periodic)
+JETPINN_STORED_MEMBERS(Shape, kind, axes, numbers, parts)
+JETPINN_STORED_MEMBERS(Domain, ranges, shape)
+JETPINN_STORED_MEMBERS(FieldOptions, depends_on, positive, network)
+JETPINN_STORED_MEMBERS(FieldDeclaration, name, options)
+JETPINN_STORED_MEMBERS(UnknownDeclaration, name, start, bounds)
+JETPINN_STORED_MEMBERS(Problem, domain, fields, unknowns)
+JETPINN_STORED_MEMBERS(Feature, function, gradient, shift, factor, exponent)
+JETPINN_STORED_MEMBERS(NetworkOptions, hidden, activation, features, bypass)
+JETPINN_STORED_MEMBERS(Vocabulary::Input, axis, positions, values)
+JETPINN_STORED_MEMBERS(Vocabulary, constants, definitions, inputs)
 
 namespace geometry {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Landmark, kind, axes, position, units, radius, bisector, angle)
+JETPINN_STORED_MEMBERS(Landmark, kind, axes, position, units, radius, bisector, angle)
 }
 namespace network {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputMap, activation, offset, scale)
+JETPINN_STORED_MEMBERS(OutputMap, activation, offset, scale)
 }
 namespace problem {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnknownMap, bounds, scale)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FieldSlot, network, output, size)
+JETPINN_STORED_MEMBERS(UnknownMap, bounds, scale)
+JETPINN_STORED_MEMBERS(FieldSlot, network, output, size)
 }  // namespace problem
 
 }  // namespace jetpinn
