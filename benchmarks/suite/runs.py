@@ -103,4 +103,5 @@ def ranks() -> str:
         steps = ", ".join(str(run["stages"][-1]["iterations"]) for run in runs)
         rows.append([str(seed), steps, *(run["seconds"] for run in runs)])
         rows[-1].append(runs[0]["seconds"] / runs[1]["seconds"])
-    return table(["Seed", "Gauss-Newton iterations", "One rank (s)", "Two ranks (s)", "Ratio"], rows)
+    header = ["Seed", "Gauss-Newton iterations", "One rank (s)", "Two ranks (s)", "Ratio"]
+    return table(header, rows)
