@@ -20,6 +20,8 @@ void build(front::Lab& lab) {
     return std::array{y + a * x * y + x * z, 1.0 - b * x * x + y * z, x - x * x - y * y};
   };
 
+  // No one network holds so long an orbit.
+  lab.options.method = Method::automatic;
   Problem& problem = lab.problem;
   const Coordinate t = problem.coordinate("t", 0, end);
   const Field x = problem.field("x");

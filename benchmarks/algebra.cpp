@@ -3,18 +3,16 @@
 #include <cmath>
 
 #include "harness.hpp"
-#include "optimize/dense.hpp"
+#include "linalg/dense.hpp"
 #include "optimize/lbfgs.hpp"
-#include "problem/loss.hpp"
+#include "loss/loss.hpp"
 #include "shapes.hpp"
-#include "solve/training.hpp"
+#include "training/training.hpp"
 #include "suites.hpp"
 
 namespace jetpinn::benchmarks {
 namespace {
 
-using optimize::Index;
-using optimize::Matrix;
 
 void count_flops(benchmark::State& state, double flops) {
   state.counters["flops"] = {flops, benchmark::Counter::kIsIterationInvariantRate};
@@ -23,7 +21,7 @@ void count_flops(benchmark::State& state, double flops) {
 void time_gemm(benchmark::State& state) {
   constexpr Index size = 1536;
   const Matrix a = Matrix::Random(size, size);
-  time(state, [&] { benchmark::DoNotOptimize(optimize::product(a, a)); });
+  time(state, [&] { benchmark::DoNotOptimize(linalg::product(a, a)); });
   count_flops(state, 2 * std::pow(size, 3));
 }
 
@@ -32,14 +30,14 @@ void time_gram(benchmark::State& state, Index size) {
   constexpr Index rows = 1536;
   const Matrix block = Matrix::Random(size, rows);
   Matrix gram = Matrix::Zero(size, size);
-  time(state, [&] { optimize::add_outer_product(block, 1.0, gram); });
+  time(state, [&] { linalg::add_outer_product(block, 1.0, gram); });
   count_flops(state, static_cast<double>(size * (size + 1) * rows));
 }
 
 void time_cholesky(benchmark::State& state, Index size) {
   const Matrix gram = Matrix::Random(size, size) + size * Matrix::Identity(size, size);
   Matrix factor;
-  time(state, [&] { optimize::cholesky(factor = gram); });
+  time(state, [&] { linalg::cholesky(factor = gram); });
   count_flops(state, std::pow(size, 3) / 3);
 }
 
@@ -47,9 +45,9 @@ void time_jacobian(benchmark::State& state) {
   const StepShape shape{"cylinder", {2, 20, 20, 20, 3}, 512};
   const Problem statement = shape.problem();
   const Options options = shape.options(Precision::float64);
-  const problem::Model model = solver::initial_model(statement, options, {}, 0, 0);
-  problem::Loss loss(model, statement.domain,
-                     solver::training_terms(statement, model, options, {}, {}));
+  const loss::Model model = training::initial_model(statement, options, {}, 0, 0);
+  loss::Loss loss(model, statement.domain,
+                     training::training_terms(statement, model, options, {}, {}));
   Matrix rows(loss.size(), loss.rows());
   time(state, [&] { loss.jacobian(model.parameters.data(), 0, loss.rows(), rows.data()); });
 }

@@ -1,8 +1,9 @@
 # Only these sources see Kokkos, so only they go through nvcc in a CUDA build.
 set(kokkos_sources parallel/runtime.cpp parallel/workers.cpp device/kernels.cpp device/memory.cpp)
 # Only these need Ceres's library, so the rest is enough for inference.
-set(training_sources optimize/lbfgs.cpp solve/joint_fit.cpp solve/plain_solver.cpp solve/refine.cpp
-  solve/search.cpp solve/session.cpp solve/solve.cpp solve/training.cpp solve/training_loss.cpp)
+file(GLOB training_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} estimate/*.cpp verify/*.cpp)
+list(APPEND training_sources optimize/lbfgs.cpp solve/solve.cpp solve/summarize.cpp solve/training_loss.cpp
+  training/network_solver.cpp training/optimizers.cpp training/training.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 list(REMOVE_ITEM sources ${kokkos_sources} ${training_sources} device/blas_cuda.cpp)
 if(Kokkos_ENABLE_CUDA)
@@ -56,6 +57,6 @@ target_link_libraries(jetpinn
   PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt)
 
 if(JETPINN_FUZZ)
-  file(GLOB readers io/*.cpp language/*.cpp problem/problem.cpp report/model_file.cpp)
+  file(GLOB readers io/*.cpp language/*.cpp expression/*.cpp problem/problem.cpp report/model_file.cpp)
   set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -6,8 +6,8 @@
 #include "optimize/normal_equations.hpp"
 #include "parallel/context.hpp"
 #include "predict_through_views.hpp"
-#include "problem/architecture.hpp"
-#include "solve/training.hpp"
+#include "training/architecture.hpp"
+#include "training/training.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
 
@@ -84,21 +84,21 @@ TEST_CASE("the device's Jacobian rows, Gram matrix and factor give the tiled ste
   const Problem statement = tangle();
   Options options = options_for(GradientMode::adjoint, Activation::tanh, true);
   options.networks = {{{GENERATE(9, 66), 3}}};
-  const problem::Model model =
-      solver::initial_model(statement, options, problem::starts(statement), 0, 0);
+  const loss::Model model =
+      training::initial_model(statement, options, problem::starts(statement), 0, 0);
   const std::vector<double> at = jostled(model.parameters);
-  const auto terms = problem::scaled_terms(statement, model, {GENERATE(53, 9001)});
+  const auto terms = training::scaled_terms(statement, model, {GENERATE(53, 9001)});
   const auto step_on = [&](Device device) {
     const parallel::Context context{{device}};
     const parallel::Scope scope(context);
-    problem::Loss loss(model, statement.domain, terms);
+    loss::Loss loss(model, statement.domain, terms);
     optimize::NormalEquations equations(loss, loss.size() - 1);
     equations.linearize(at.data(), optimize::NormalEquations::Form::columns);
     REQUIRE_FALSE(equations.factor(-equations.trace()));
     REQUIRE(equations.factor(1e-6 * equations.trace()));
-    optimize::Vector rows(loss.rows());
+    Vector rows(loss.rows());
     loss.residuals(at.data(), rows.data());
-    const optimize::Vector change = equations.jacobian().times(equations.step(rows));
+    const Vector change = equations.jacobian().times(equations.step(rows));
     return std::vector<double>(change.begin(), change.end());
   };
   require_close(step_on(Device::accelerator), step_on(Device::host), 1e-8);

@@ -4,9 +4,9 @@
 
 #include "jetpinn/training_loss.hpp"
 #include "optimize/jacobian.hpp"
-#include "problem/architecture.hpp"
-#include "problem/loss.hpp"
-#include "solve/training.hpp"
+#include "training/architecture.hpp"
+#include "loss/loss.hpp"
+#include "training/training.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
 
@@ -51,26 +51,26 @@ TEST_CASE("Jacobian rows give the change of the residuals, whole or in blocks", 
   const Problem statement = tangle();
   Options options = options_for(GradientMode::adjoint, Activation::tanh, true);
   options.points = GENERATE(53, 3001);
-  problem::Model model =
-      solver::initial_model(statement, options, problem::starts(statement), 0, 0);
-  problem::Loss loss(model, statement.domain,
-                     problem::scaled_terms(statement, model, {options.points}));
+  loss::Model model =
+      training::initial_model(statement, options, problem::starts(statement), 0, 0);
+  loss::Loss loss(model, statement.domain,
+                     training::scaled_terms(statement, model, {options.points}));
   const std::vector<double> at = jostled(model.parameters);
   optimize::Jacobian jacobian(loss);
   jacobian.move_to(at.data());
   CHECK(jacobian.is_whole() == (options.points == 53));
 
-  const optimize::Vector direction = optimize::Vector::LinSpaced(loss.size(), 0, 900).array().sin();
+  const Vector direction = Vector::LinSpaced(loss.size(), 0, 900).array().sin();
   const auto residuals = [&](double step) {
-    const optimize::Vector moved =
-        Eigen::Map<const optimize::Vector>(at.data(), loss.size()) + step * direction;
-    optimize::Vector rows(loss.rows());
+    const Vector moved =
+        Eigen::Map<const Vector>(at.data(), loss.size()) + step * direction;
+    Vector rows(loss.rows());
     loss.residuals(moved.data(), rows.data());
     return rows;
   };
-  const optimize::Vector change = jacobian.times(direction);
+  const Vector change = jacobian.times(direction);
   CHECK((change - (residuals(1e-6) - residuals(-1e-6)) / 2e-6).norm() < 1e-7 * change.norm());
-  const optimize::Vector pulled = jacobian.transposed_times(change, loss.size());
+  const Vector pulled = jacobian.transposed_times(change, loss.size());
   CHECK(pulled.dot(direction) == near(change.squaredNorm(), 1e-11));
 }
 

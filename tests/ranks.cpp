@@ -6,8 +6,8 @@
 #include "jetpinn/solve.hpp"
 #include "optimize/normal_equations.hpp"
 #include "parallel/context.hpp"
-#include "problem/architecture.hpp"
-#include "solve/training.hpp"
+#include "training/architecture.hpp"
+#include "training/training.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
 #include "workspace.hpp"
@@ -25,21 +25,21 @@ std::string mpirun(int ranks) {
 void check_shared_step(const Placement& placement) {
   const Problem statement = tangle();
   const Options options = options_for(GradientMode::adjoint, Activation::tanh, true);
-  const problem::Model model =
-      solver::initial_model(statement, options, problem::starts(statement), 0, 0);
-  const auto terms = problem::scaled_terms(statement, model, {1201});
-  const auto change_in = [&](const parallel::Context& context) -> optimize::Vector {
+  const loss::Model model =
+      training::initial_model(statement, options, problem::starts(statement), 0, 0);
+  const auto terms = training::scaled_terms(statement, model, {1201});
+  const auto change_in = [&](const parallel::Context& context) -> Vector {
     const parallel::Scope scope(context);
-    problem::Loss loss(model, statement.domain, terms);
+    loss::Loss loss(model, statement.domain, terms);
     optimize::NormalEquations equations(loss, loss.size());
     equations.linearize(model.parameters.data(), optimize::NormalEquations::Form::columns);
     CHECK(equations.jacobian().share().is_partial == (context.placement.ranks != nullptr));
     REQUIRE(equations.factor(1e-6 * equations.trace()));
-    optimize::Vector rows(loss.rows());
+    Vector rows(loss.rows());
     loss.residuals(model.parameters.data(), rows.data());
     return equations.jacobian().times(equations.step(rows));
   };
-  const optimize::Vector alone = change_in({{Device::host}});
+  const Vector alone = change_in({{Device::host}});
   CHECK((change_in({placement}) - alone).norm() < 1e-8 * alone.norm());
 }
 

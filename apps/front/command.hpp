@@ -18,6 +18,7 @@ namespace jetpinn::front {
 /// The flags that every solving program shares.
 struct Flags {
   std::map<std::string, double> settings;
+  std::optional<Method> method;
   std::optional<std::vector<Stage>> stages;
   std::optional<GradientMode> gradient;
   std::optional<Precision> precision;

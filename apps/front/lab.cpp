@@ -137,6 +137,7 @@ int run_lab(const LabProgram& program, CLI::App& app, const std::function<void()
     lab.notes = lab.table->notes;
     lab.sources = {*data};
   }
+  lab.options.method = Method::network;
   program.build(lab);
   lab.check_settings();
   const bool observes =

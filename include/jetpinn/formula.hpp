@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 #include <vector>
+#include <memory>
 
 #include "jetpinn/derivative.hpp"
 #include "jetpinn/geometry.hpp"
@@ -48,8 +49,8 @@ struct Normal {
   Coordinate coordinate;
 };
 
-/// A width over which to round a kink in a function of `field`, such as √h at 0. The solver starts
-/// it at a thousandth of the field's size and shrinks it as the fit sharpens.
+/// A width over which to round a kink in a function of `field`, such as √h at 0. The solver makes
+/// it a small share of the field's size, and counts its effect as error.
 struct Smoothing {
   Field field;
 };
@@ -79,6 +80,8 @@ class Formula {
   using Kernel =
       std::function<void(int count, const double* arguments, double* outputs, double* partials)>;
 
+  struct Source;
+
   Formula(const Field& field);
   Formula(Unknown unknown);
   Formula(Coordinate coordinate);
@@ -96,13 +99,15 @@ class Formula {
   [[nodiscard]] int inputs() const { return static_cast<int>(arguments_.size()); }
   [[nodiscard]] int outputs() const { return outputs_; }
   /// Whether the outputs are the arguments themselves.
-  [[nodiscard]] bool is_plain() const { return !kernel_; }
+  [[nodiscard]] bool is_plain() const { return !source_; }
+  /// How it was put together, for the library's own analysis. Null if it is plain.
+  [[nodiscard]] const Source* source() const { return source_.get(); }
   void evaluate(int count, const double* arguments, double* outputs, double* partials) const;
 
  private:
   std::vector<Argument> arguments_;
   int outputs_ = 1;
-  Kernel kernel_;
+  std::shared_ptr<const Source> source_;
 };
 
 /// A number that stands where an unknown could.

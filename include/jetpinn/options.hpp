@@ -14,6 +14,13 @@
 
 namespace jetpinn {
 
+enum class Method : std::uint8_t {
+  /// Patches where they can solve the problem, unless an option is meant for the network.
+  automatic,
+  network,
+  patches,
+};
+
 enum class Optimizer : std::uint8_t { adam, lbfgs, gauss_newton };
 
 struct Stage {
@@ -84,12 +91,12 @@ struct Options {
   AdamOptions adam;
   LbfgsOptions lbfgs;
 
-  /// How many starts to try; 0 means three for one coordinate and one for more. Raise it if the
-  /// readings oscillate, so that the fit may have many local minima.
+  /// How many starts to try; 0 leaves it to the search. Raise it if the readings oscillate, so that
+  /// the fit may have many local minima.
   int starts = 0;
   /// The largest estimated relative error of the fields that still counts as converged.
   double tolerance = 1e-3;
-  /// Gauss-Newton leaves to L-BFGS any network for which it would need more bytes than this.
+  /// In bytes. Patches stop there, and Gauss-Newton leaves to L-BFGS a network that needs more.
   double memory_limit = 2e9;
 
   /// Go on from an earlier solution of this problem, and take its iterations off the stages'
@@ -100,6 +107,8 @@ struct Options {
   /// Called after each iteration. Returning false ends the run, with the best state so far.
   /// Ranks may each have their own, or none.
   std::function<bool(const Progress&)> progress;
+
+  Method method = Method::automatic;
 
   /// Throws `InputError` for a value out of range.
   void validate() const;

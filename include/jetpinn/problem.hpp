@@ -74,6 +74,24 @@ struct Term {
   std::vector<std::string> labels{};
 };
 
+/// At one place on a line, some fields or derivatives take new values. At that place itself, they
+/// have the new ones already.
+struct Event {
+  std::string name;
+  /// Of constants and unknowns alone.
+  Formula place;
+  std::vector<Field> targets;
+  /// One output for each target, from the fields as they were just before.
+  Formula values;
+};
+
+/// A place at which a functor jumps or has a kink, or near which it has a narrow pulse.
+struct Break {
+  Coordinate coordinate;
+  /// Of constants and unknowns alone.
+  Formula place;
+};
+
 struct DerivedQuantity {
   std::string name;
   Formula formula;
@@ -87,6 +105,8 @@ struct Problem {
   std::vector<UnknownDeclaration> unknowns;
   std::deque<Term> terms;
   std::vector<DerivedQuantity> derived;
+  std::vector<Event> events{};
+  std::vector<Break> breaks{};
 
   Coordinate coordinate(std::string name, double lower, double upper);
   /// Every field repeats with the period `upper − lower`, exactly.
@@ -100,6 +120,9 @@ struct Problem {
   Term& condition(std::string name, Region region, Formula formula,
                   std::vector<double> values = {});
   Term& observe(std::string name, Formula formula, Readings readings);
+  /// Events at one place happen in the order of these calls.
+  void event(std::string name, Formula place, std::vector<Field> targets, Formula values);
+  void declare_break(Coordinate coordinate, Formula place);
   /// A function of the unknowns, to be reported with its standard error.
   void derive(std::string name, Formula formula);
 

@@ -59,6 +59,8 @@ struct Summary {
   Verdict verdict = Verdict::not_converged;
   /// The verdict in a sentence.
   std::string reason;
+  /// What ran, and what checked it.
+  std::string method;
   std::vector<Estimate> unknowns;
   std::vector<Estimate> derived;
   /// What the readings do fix, among unknowns that are not identifiable one by one.

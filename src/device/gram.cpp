@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "device/blas.hpp"
-#include "optimize/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace jetpinn::device {
 
@@ -21,10 +21,10 @@ void Gram::add(const double* rows, Index count, Index stride) {
 
 void Gram::finish(bool shared) {
   if (shared) {
-    optimize::Matrix sum(size_, size_);
+    Matrix sum(size_, size_);
     download(sum.data(), gram_.data(), sum.size() * sizeof(double));
     wait();
-    optimize::sum_over_ranks(sum);
+    linalg::sum_over_ranks(sum);
     upload(gram_.data(), sum.data(), sum.size() * sizeof(double));
     wait();
   }

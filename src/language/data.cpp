@@ -7,30 +7,6 @@
 namespace jetpinn::language {
 namespace {
 
-/// The entry's file, with a column for each of the domain's coordinates. A coordinate may be mapped
-/// to a column of another name, or fixed at a number.
-Table read_located_table(Reading& reading, const Entry& entry,
-                         const std::vector<std::string>& quantities) {
-  const Domain& domain = reading.study.problem.domain;
-  std::vector<std::optional<Entry>> mapped(domain.ranges.size());
-  for (const Entry& member : entry.members("coordinates"))
-    mapped[reading.coordinate(member, member.key()).axis] = member;
-  std::vector<std::string> columns;
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
-    const std::optional<Entry>& name = mapped[axis];
-    if (!name || name->is_text()) columns.push_back(name ? name->text() : domain.ranges[axis].name);
-  }
-  Table table = reading.table(entry.require("file"), columns, quantities);
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
-    const std::optional<Entry>& fixed = mapped[axis];
-    if (!fixed || fixed->is_text()) continue;
-    table.columns.insert(table.columns.begin() + axis,
-                         {"", "", std::vector(table.lines.size(), fixed->number())});
-    ++table.coordinate_count;
-  }
-  return table;
-}
-
 std::vector<double> read_noise(Reading& reading, const Entry& noise,
                                const std::vector<std::string>& expressions,
                                const std::vector<std::string>& columns) {
@@ -63,7 +39,7 @@ void read_observations(Reading& reading, const Entry& entry) {
     expressions.push_back(member.key());
   }
   const Table table =
-      read_located_table(reading, entry, observed.empty() ? names_of(problem.fields) : columns);
+      reading.located_table(entry, observed.empty() ? names_of(problem.fields) : columns);
   const auto quantities = table.columns.begin() + table.coordinate_count;
   for (auto column = quantities; observed.empty() && column != table.columns.end(); ++column) {
     columns.push_back(expressions.emplace_back(column->name));
@@ -89,7 +65,7 @@ void read_references(Reading& reading, const Entry& section) {
   Study& study = reading.study;
   const Problem& problem = study.problem;
   if (section.find("file")) {
-    const Table table = read_located_table(reading, section, names_of(problem.fields));
+    const Table table = reading.located_table(section, names_of(problem.fields));
     for (std::size_t c = table.coordinate_count; c < table.columns.size(); ++c) {
       const Table::Column& column = table.columns[c];
       study.references.push_back({column.name, reading.field(section, column.name),

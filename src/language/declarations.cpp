@@ -13,7 +13,7 @@ namespace {
 using Settings = std::map<std::string, double>;
 
 void declare(Reading& reading, const Entry& place, const std::string& name) {
-  constexpr std::size_t most_names = 1000;
+  constexpr std::size_t most_names = 10'000;
   if (!is_identifier(name))
     place.fail(
         fmt::format("'{}' is no name: use letters, digits and _, and start with a letter", name));
@@ -21,7 +21,7 @@ void declare(Reading& reading, const Entry& place, const std::string& name) {
   const auto [entry, is_new] = reading.declared.try_emplace(name, place);
   if (!is_new)
     place.fail(fmt::format("'{}' is already declared on line {}", name, entry->second.line()));
-  if (reading.declared.size() > most_names) place.fail("a file declares at most 1000 names");
+  if (reading.declared.size() > most_names) place.fail("a file declares at most 10000 names");
 }
 
 double setting(const Settings& settings, const std::string& name, double fallback) {
@@ -96,7 +96,7 @@ void read_geometry(Reading& reading, const Entry& domain) {
   constexpr std::size_t most_shapes = 100;
   for (const Entry& entry : reading.root.members("shapes")) {
     declare(reading, entry, entry.key());
-    reading.shapes[entry.key()] = entry.locating([&] { return read_shape(reading, entry); });
+    reading.study.vocabulary.shapes[entry.key()] = entry.locating([&] { return read_shape(reading, entry); });
   }
   if (domain.items("within").size() + domain.items("without").size() > most_shapes)
     domain.fail("a domain takes at most 100 shapes");
@@ -153,7 +153,7 @@ void read_unknown(Reading& reading, const Entry& entry, const Settings& settings
 
 void read_input(Reading& reading, const Entry& entry) {
   declare(reading, entry, entry.key());
-  entry.allow({"file", "column", "along", "along_column"});
+  entry.allow({"file", "column", "along", "along_column", "interpolation"});
   const Entry along = entry.require("along");
   const int axis = reading.coordinate(along, along.text()).axis;
   const auto column = entry.find("column");
@@ -168,19 +168,40 @@ void read_input(Reading& reading, const Entry& entry) {
     ++count;
   }
   Vocabulary::Input input{axis, {}, {}};
+  if (const auto interpolation = entry.find("interpolation")) {
+    input.interpolation =
+        static_cast<Interpolation>(interpolation->choice({"cubic", "linear", "hold"}));
+  }
   for (const auto& [position, sample] : samples) {
     input.positions.push_back(position);
     input.values.push_back(sample.first / sample.second);
   }
   const Range& range = reading.study.problem.domain.ranges[axis];
-  const double slack = 1e-5 * range.length();
+  const double slack = Domain::rounding * range.length();
+  const bool lasts = input.interpolation == Interpolation::hold;
   if (input.positions.front() > range.lower + slack ||
-      input.positions.back() < range.upper - slack) {
+      (input.positions.back() < range.upper - slack && !lasts)) {
     entry.fail(fmt::format("'{}' is known for {} from {} to {}, but the domain runs from {} to {}",
                            entry.key(), range.name, input.positions.front(), input.positions.back(),
                            range.lower, range.upper));
   }
   reading.study.vocabulary.inputs[entry.key()] = std::move(input);
+}
+
+/// A name such as v_t would stand for itself, wherever the derivative of the field v was meant.
+void refuse_hidden_derivatives(const Reading& reading) {
+  const Problem& problem = reading.study.problem;
+  const std::vector<std::string> fields = names_of(problem.fields);
+  const std::string axes = fmt::format("{}", fmt::join(names_of(problem.domain.ranges), ""));
+  for (const auto& [name, entry] : reading.declared) {
+    const std::size_t mark = name.find_last_not_of(axes);
+    if (mark == std::string::npos || mark + 1 == name.size() || name[mark] != '_') continue;
+    if (std::find(fields.begin(), fields.end(), name.substr(0, mark)) == fields.end() ||
+        reading.study.vocabulary.shapes.count(name) > 0)
+      continue;
+    entry.fail(fmt::format("'{}' would hide a derivative of the field {}; choose another name", name,
+                           name.substr(0, mark)));
+  }
 }
 
 void read_definitions(Reading& reading) {
@@ -190,6 +211,7 @@ void read_definitions(Reading& reading) {
     declare(reading, entry, entry.key());
     study.vocabulary.definitions[entry.key()] = entry.text();
   }
+  refuse_hidden_derivatives(reading);
   for (const Entry& entry : entries) {
     // A name that only an unused definition reads is unused too.
     const std::set<std::string> used = reading.used;

@@ -38,6 +38,13 @@ int Entry::count() const {
   return static_cast<int>(value);
 }
 
+int Entry::choice(const std::vector<std::string>& names) const {
+  const auto found = std::find(names.begin(), names.end(), text());
+  if (found == names.end())
+    fail(fmt::format("'{}' is no choice for '{}'{}", text(), key_, suggestion(text(), names)));
+  return static_cast<int>(found - names.begin());
+}
+
 std::vector<Entry> Entry::items() const {
   if (!node_->is_array()) return {*this};
   std::vector<Entry> all;

@@ -44,6 +44,8 @@ class Entry {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] int count() const;
+  /// The position of its text among these.
+  [[nodiscard]] int choice(const std::vector<std::string>& names) const;
   /// An array's items, or else this value alone.
   [[nodiscard]] std::vector<Entry> items() const;
   /// A table's values, in the file's order.

@@ -6,14 +6,15 @@
 #include <charconv>
 #include <numeric>
 #include <utility>
+#include <limits>
 
 #include <fmt/format.h>
 
 #include "geometry/landmarks.hpp"
 #include "io/cells.hpp"
 #include "jetpinn/error.hpp"
-#include "language/collapse.hpp"
-#include "language/program.hpp"
+#include "expression/program.hpp"
+#include "language/indicator.hpp"
 
 namespace jetpinn::language {
 namespace {
@@ -22,21 +23,20 @@ struct Function {
   std::string_view name;
   Op op;
   int operands = 1;
+  /// Otherwise a declaration may take the name too.
+  bool reserved = true;
 };
 
-constexpr std::array<Function, 13> functions{{{"sin", Op::sin},
-                                              {"cos", Op::cos},
-                                              {"tan", Op::tan},
-                                              {"exp", Op::exp},
-                                              {"log", Op::log},
-                                              {"sqrt", Op::sqrt},
-                                              {"tanh", Op::tanh},
-                                              {"sinh", Op::sinh},
-                                              {"cosh", Op::cosh},
-                                              {"abs", Op::abs},
-                                              {"min", Op::min, 2},
-                                              {"max", Op::max, 2},
-                                              {"atan2", Op::atan2, 2}}};
+// clang-format off
+constexpr std::array<Function, 25> functions{{
+    {"sin", Op::sin}, {"cos", Op::cos}, {"tan", Op::tan}, {"exp", Op::exp}, {"log", Op::log},
+    {"sqrt", Op::sqrt}, {"tanh", Op::tanh}, {"sinh", Op::sinh}, {"cosh", Op::cosh}, {"abs", Op::abs},
+    {"min", Op::min, 2}, {"max", Op::max, 2}, {"atan2", Op::atan2, 2},
+    {"asin", Op::asin, 1, false}, {"acos", Op::acos, 1, false}, {"atan", Op::atan, 1, false},
+    {"erf", Op::erf, 1, false}, {"erfc", Op::erfc, 1, false}, {"log10", Op::log, 1, false},
+    {"step", Op::step, 1, false}, {"sign", Op::sign, 1, false}, {"floor", Op::floor, 1, false},
+    {"mod", Op::floor, 2, false}, {"delta", Op::delta, 1, false}, {"inside", Op::step, 1, false}}};
+// clang-format on
 
 const Function* find_function(std::string_view name) {
   const auto* found = std::find_if(functions.begin(), functions.end(),
@@ -160,12 +160,20 @@ class Parser::Reader {
     return graph_.number(value);
   }
 
-  int named() {
-    const std::size_t start = at_;
+  std::string word() {
+    const std::size_t start = at_end() ? text_.size() : at_;
     while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
-    const std::string name(text_.substr(start, at_ - start));
+    return std::string(text_.substr(start, at_ - start));
+  }
+
+  int named() {
+    const std::string name = word();
     const Function* function = find_function(name);
-    if (function == nullptr && take("(")) {
+    if (!take("(")) {
+      if (function != nullptr && function->reserved) fail("'('");
+      return parser_.resolve(name);
+    }
+    if (function == nullptr) {
       std::vector<std::string> names;
       names.reserve(functions.size());
       for (const Function& known : functions) names.emplace_back(known.name);
@@ -173,13 +181,22 @@ class Parser::Reader {
           "'{}' is no function (write a field without its coordinates, and a product with *){}",
           name, suggestion(name, names)));
     }
-    if (function == nullptr) return parser_.resolve(name);
-    expect("(");
-    const int a = sum();
-    if (function->operands == 2) expect(",");
-    const int b = function->operands == 2 ? sum() : -1;
+    const int node = name == "inside" ? parser_.inside(word()) : called(*function);
     expect(")");
-    return parser_.call(function->op, a, b);
+    return node;
+  }
+
+  int called(const Function& function) {
+    const int a = sum();
+    if (function.operands == 2) expect(",");
+    const int b = function.operands == 2 ? sum() : -1;
+    if (function.name == "mod") {
+      const int whole = graph_.apply(Op::floor, graph_.apply(Op::divide, a, b));
+      return graph_.apply(Op::subtract, a, graph_.apply(Op::multiply, b, whole));
+    }
+    const int node = parser_.call(function.op, a, b);
+    return function.name == "log10" ? graph_.apply(Op::divide, node, graph_.number(std::log(10)))
+                                    : node;
   }
 
   Parser& parser_;
@@ -189,6 +206,7 @@ class Parser::Reader {
 };
 
 int Parser::expression(std::string_view text) {
+  if (nesting_ == 0) graph_.begin_expression();
   return Reader(*this, text).whole();
 }
 
@@ -207,24 +225,55 @@ double Parser::constant(std::string_view text) {
   return graph_[node].number;
 }
 
-Formula Parser::compile(std::vector<int> nodes) {
-  for (int& node : nodes) node = collapse_sums(graph_, node);
-  return make_program(graph_, nodes, vocabulary_);
+Formula Parser::compile(const std::vector<int>& nodes) const {
+  return expression::compile(graph_, nodes);
+}
+
+/// The change of the node when the field moves by its smoothing width.
+int Parser::smoothing_width(int node, int field) {
+  Argument smoothing = graph_.argument_of(field);
+  smoothing.kind = Argument::Kind::smoothing;
+  const int slope = graph_.partial(node, field);
+  return graph_.apply(Op::multiply, slope, graph_.argument(smoothing));
 }
 
 int Parser::call(Op op, int a, int b) {
   const int node = graph_.apply(op, a, b);
-  const int field = graph_[a].field_value;
-  if (!for_training_ || field < 0 || graph_[node].a != a) return node;
+  const expression::Node operand = graph_[a];
+  if (!for_training_ || operand.field < 0 || graph_[node].a != a) return node;
+  if (op == Op::step || op == Op::sign) {
+    // s²(3 − 2s) with s rising from 0 to 1. Newton's method can follow a ramp, a solution can
+    // slide along it, and sensitivities pass through it.
+    const auto plus = [&](double c, int x) { return graph_.apply(Op::add, graph_.number(c), x); };
+    const auto times = [&](double c, int x) {
+      return graph_.apply(Op::multiply, graph_.number(c), x);
+    };
+    const int width = plus(std::numeric_limits<double>::min(),
+                           graph_.apply(Op::abs, smoothing_width(a, operand.field)));
+    const int line = plus(op == Op::step ? 1 : 0.5, graph_.apply(Op::divide, a, width));
+    const int s =
+        graph_.apply(Op::min, graph_.number(1), graph_.apply(Op::max, graph_.number(0), line));
+    const int ramp =
+        graph_.apply(Op::multiply, graph_.apply(Op::multiply, s, s), plus(3, times(-2, s)));
+    return op == Op::step ? ramp : plus(-1, times(2, ramp));
+  }
+  if (operand.field_value < 0) return node;
   if (graph_[node].op == Op::power && graph_.is_number(b) && graph_[b].number > 0 &&
       graph_[b].number != std::floor(graph_[b].number)) {
     return graph_.apply(Op::odd_power, a, b);
   }
   if (graph_[node].op != Op::sqrt) return node;
-  const int smoothing =
-      graph_.argument({Argument::Kind::smoothing, graph_.argument_of(field).index});
-  return graph_.apply(Op::smooth_sqrt, a,
-                      graph_.apply(Op::multiply, graph_.partial(a, field), smoothing));
+  return graph_.apply(Op::smooth_sqrt, a, smoothing_width(a, operand.field_value));
+}
+
+int Parser::inside(const std::string& shape) {
+  used.insert(shape);
+  const auto found = vocabulary_.shapes.find(shape);
+  if (found != vocabulary_.shapes.end()) return indicator(graph_, found->second);
+  std::vector<std::string> names;
+  for (const auto& entry : vocabulary_.shapes) names.push_back(entry.first);
+  throw InputError(
+      fmt::format("'{}' is not a shape{}", shape.substr(0, 80), suggestion(shape, names)));
 }
 
 int Parser::find(const std::string& name) {
@@ -244,8 +293,12 @@ int Parser::find(const std::string& name) {
     return graph_.number(found->second);
   }
   if (const auto found = vocabulary_.inputs.find(name); found != vocabulary_.inputs.end()) {
-    return graph_.input(static_cast<int>(std::distance(vocabulary_.inputs.begin(), found)),
-                        graph_.argument({Kind::coordinate, found->second.axis}));
+    const auto [entry, is_new] = inputs_.try_emplace(name);
+    if (is_new) {
+      entry->second = graph_.input(std::make_shared<const expression::Curve>(found->second),
+                                   graph_.argument({Kind::coordinate, found->second.axis}));
+    }
+    return entry->second;
   }
   const auto definition = vocabulary_.definitions.find(name);
   if (definition == vocabulary_.definitions.end()) return -1;
@@ -264,6 +317,9 @@ int Parser::resolve(const std::string& name) {
     if (varies) {
       return differentiated(base, name, name.substr(mark + 1));
     }
+    const int axis = index_of(problem_.domain.ranges, name.substr(mark + 1));
+    if (name.substr(0, mark) == "n" && axis >= 0)
+      return graph_.argument({Argument::Kind::normal, axis});
   }
   std::vector<std::string> names = names_of(problem_.domain.ranges);
   for (const auto& field : problem_.fields) names.push_back(field.name);
@@ -294,13 +350,14 @@ int Parser::differentiated(int node, const std::string& name, const std::string&
     if (axis < 0)
       throw InputError(
           fmt::format("in '{}', '{}' is not a coordinate of the domain", name, letter));
-    node = graph_.along(node, axis);
+    node = graph_.differentiated(node, axis);
   }
   return node;
 }
 
 bool is_reserved(const std::string& name) {
-  return name == "pi" || find_function(name) != nullptr;
+  const Function* function = find_function(name);
+  return name == "pi" || (function != nullptr && function->reserved);
 }
 
 bool is_identifier(std::string_view text) {

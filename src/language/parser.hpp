@@ -7,14 +7,18 @@
 #include <vector>
 
 #include "jetpinn/vocabulary.hpp"
-#include "language/expression.hpp"
+#include "expression/graph.hpp"
 
 namespace jetpinn::language {
+
+using expression::Graph;
+using expression::Op;
 
 /// Reads expressions into one graph, in the names of a problem and a vocabulary.
 class Parser {
  public:
-  /// With `for_training`, roots and fractional powers of fields are defined below zero too.
+  /// With `for_training`, roots and fractional powers of fields are defined below zero too,
+  /// and steps in fields are steep ramps.
   Parser(const Problem& problem, const Vocabulary& vocabulary, bool for_training = false)
       : problem_(problem), vocabulary_(vocabulary), for_training_(for_training) {}
 
@@ -24,7 +28,7 @@ class Parser {
   /// An expression of constants alone.
   double constant(std::string_view text);
   /// One output for each node. Sums of one field's derivatives become single channels.
-  [[nodiscard]] Formula compile(std::vector<int> nodes);
+  [[nodiscard]] Formula compile(const std::vector<int>& nodes) const;
 
   /// Every declared name that has been read.
   std::set<std::string> used;
@@ -36,6 +40,8 @@ class Parser {
   [[nodiscard]] int find(const std::string& name);
   int differentiated(int node, const std::string& name, const std::string& letters);
   int call(Op op, int a, int b);
+  int smoothing_width(int node, int field);
+  int inside(const std::string& shape);
 
   const Problem& problem_;
   const Vocabulary& vocabulary_;
@@ -43,6 +49,7 @@ class Parser {
   Graph graph_;
   /// −1 while a definition is being read.
   std::map<std::string, int> definitions_;
+  std::map<std::string, int> inputs_;
   int nesting_ = 0;
 };
 

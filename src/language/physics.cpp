@@ -5,7 +5,8 @@
 #include "jetpinn/priors.hpp"
 #include "language/parser.hpp"
 #include "language/reading.hpp"
-#include "problem/structure.hpp"
+#include "problem/terms.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn::language {
 namespace {
@@ -19,19 +20,15 @@ std::vector<std::string> texts_of(const std::vector<Entry>& entries) {
 
 /// Equations that hold in one region share a term, and so one pass through the networks.
 Term& add_equations(Reading& reading, const Entry& list, Term::Role role, const std::string& name) {
-  constexpr std::size_t most_equations = 100;
+  constexpr std::size_t most_equations = 2000;
   const std::vector<Entry> entries = list.items();
   if (entries.empty() || entries.size() > most_equations)
-    list.fail(fmt::format("'{}' takes 1 to 100 equations", list.key()));
+    list.fail(fmt::format("'{}' takes 1 to 2000 equations", list.key()));
   for (const Entry& entry : entries) {
     const Formula single = reading.formula({entry}, true);
-    const auto reads = [&](Argument::Kind kind) {
-      return std::any_of(single.arguments().begin(), single.arguments().end(),
-                         [=](const Argument& a) { return a.kind == kind; });
-    };
-    if (!reads(Argument::Kind::field))
+    if (!problem::reads(single, Argument::Kind::field))
       entry.fail(fmt::format("\"{}\" holds no field", entry.text()));
-    if (role == Term::Role::equation && reads(Argument::Kind::normal))
+    if (role == Term::Role::equation && problem::reads(single, Argument::Kind::normal))
       entry.fail("a normal derivative belongs in a condition on the boundary");
   }
   Term& term =
@@ -117,9 +114,7 @@ void read_physics(Reading& reading) {
                       fmt::format("the condition at {}", fmt::join(texts_of(at.items()), "; ")));
     term.region = std::move(region);
     read_weight(entry, term);
-    const std::vector<Argument>& read = term.formula.arguments();
-    if (std::any_of(read.begin(), read.end(),
-                    [](const Argument& a) { return a.kind == Argument::Kind::normal; }) &&
+    if (problem::reads(term.formula, Argument::Kind::normal) &&
         sample(problem.domain, term.region, 16, Layout::graded).normals.empty()) {
       at.fail("a normal derivative needs a place on the boundary");
     }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "io/file.hpp"
-#include "language/diagnosis.hpp"
+#include "analysis/structure.hpp"
 #include "language/reading.hpp"
-#include "problem/architecture.hpp"
+#include "training/architecture.hpp"
 
 namespace jetpinn {
 namespace language {
@@ -23,11 +23,13 @@ void read_options(const Entry& root, Options& options) {
         activation->fail("the activation is \"tanh\" or \"sin\"");
       if (activation->text() == "sin") network.activation = Activation::sin;
     }
-    section->locating([&] { problem::validate(network); });
+    section->locating([&] { training::validate(network); });
   }
   const auto section = root.find("training");
   if (!section) return;
-  section->allow({"optimizer", "points", "starts", "tolerance", "seed"});
+  section->allow({"method", "optimizer", "points", "starts", "tolerance", "seed"});
+  if (const auto method = section->find("method"))
+    options.method = static_cast<Method>(method->choice({"auto", "network", "patches"}));
   if (const auto stages = section->find("optimizer"))
     options.stages = stages->locating([&] { return parse_stages(stages->text()); });
   if (const auto points = section->find("points")) options.points = points->count();
@@ -55,7 +57,7 @@ ProblemFile read_problem_file(const std::filesystem::path& path,
   language::Reading reading{{document, ""}, path.parent_path()};
   const language::Entry& root = reading.root;
   root.allow({"title", "fields", "positive", "equations", "domain", "shapes", "constants",
-              "unknowns", "definitions", "inputs", "conditions", "priors", "data", "reference",
+              "unknowns", "definitions", "inputs", "conditions", "events", "priors", "data", "reference",
               "network", "training"});
   Study& study = reading.study;
   const auto title = root.find("title");
@@ -64,10 +66,13 @@ ProblemFile read_problem_file(const std::filesystem::path& path,
   language::read_options(root, study.options);
   language::read_declarations(reading, settings);
   language::read_physics(reading);
+  language::read_events(reading);
   language::read_data(reading);
-  root.locating([&] { study.problem.validate(); });
+  std::vector<std::string> warnings = root.locating([&] {
+    study.problem.validate();
+    return analysis::analyse(study.problem).warnings;
+  });
 
-  std::vector<std::string> warnings = language::count_conditions(study.problem);
   for (const Range& range : study.problem.domain.ranges) reading.used.insert(range.name);
   for (const auto& [name, entry] : reading.declared) {
     if (reading.used.count(name) == 0)

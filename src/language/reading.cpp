@@ -73,6 +73,7 @@ Field Reading::field(const Entry& place, const std::string& name) const {
 
 Shape Reading::shape(const Entry& place, const std::string& name) {
   used.insert(name);
+  const std::map<std::string, Shape>& shapes = study.vocabulary.shapes;
   if (shapes.count(name) > 0) return shapes.at(name);
   std::vector<std::string> names;
   for (const auto& entry : shapes) names.push_back(entry.first);
@@ -119,6 +120,27 @@ Table Reading::table(const Entry& file, const std::vector<std::string>& coordina
   Table result = read_table(path, coordinates, quantities);
   study.notes.insert(study.notes.end(), result.notes.begin(), result.notes.end());
   return result;
+}
+
+Table Reading::located_table(const Entry& entry, const std::vector<std::string>& quantities) {
+  const Domain& domain = study.problem.domain;
+  std::vector<std::optional<Entry>> mapped(domain.ranges.size());
+  for (const Entry& member : entry.members("coordinates"))
+    mapped[coordinate(member, member.key()).axis] = member;
+  std::vector<std::string> columns;
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    const std::optional<Entry>& name = mapped[axis];
+    if (!name || name->is_text()) columns.push_back(name ? name->text() : domain.ranges[axis].name);
+  }
+  Table table = this->table(entry.require("file"), columns, quantities);
+  for (int axis = 0; axis < domain.dimension(); ++axis) {
+    const std::optional<Entry>& fixed = mapped[axis];
+    if (!fixed || fixed->is_text()) continue;
+    table.columns.insert(table.columns.begin() + axis,
+                         {"", "", std::vector(table.lines.size(), fixed->number())});
+    ++table.coordinate_count;
+  }
+  return table;
 }
 
 }  // namespace jetpinn::language

@@ -17,7 +17,6 @@ struct Reading {
   Entry root;
   std::filesystem::path folder;
   Study study{};
-  std::map<std::string, Shape> shapes{};
   /// Where each name was declared, and the names that something reads.
   std::map<std::string, Entry> declared{};
   std::set<std::string> used{};
@@ -35,12 +34,17 @@ struct Reading {
   Region region(const Entry& at);
   Table table(const Entry& file, const std::vector<std::string>& coordinates,
               const std::vector<std::string>& quantities);
+  /// The entry's file, with a column for each of the domain's coordinates. A coordinate may be
+  /// mapped to a column of another name, or fixed at a number.
+  Table located_table(const Entry& entry, const std::vector<std::string>& quantities);
 };
 
 /// Constants, the domain and its shapes, fields, unknowns, inputs and definitions.
 void read_declarations(Reading& reading, const std::map<std::string, double>& settings);
 /// Equations, conditions and priors.
 void read_physics(Reading& reading);
+void read_events(Reading& reading);
+
 /// Readings and references.
 void read_data(Reading& reading);
 

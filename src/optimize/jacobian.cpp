@@ -55,7 +55,7 @@ void Jacobian::for_each_block(const std::function<void(Index, const Block&)>& vi
 Matrix Jacobian::times(const Matrix& v) {
   Matrix result = Matrix::Zero(problem_.rows(), v.cols());
   for_each_block([&](Index first, const Block& block) {
-    result.middleRows(first, block.cols()) = transposed_product(block.topRows(v.rows()), v);
+    result.middleRows(first, block.cols()) = linalg::transposed_product(block.topRows(v.rows()), v);
   });
   if (share_.is_partial) parallel::sum_over_ranks(result.data(), result.size());
   return result;
@@ -71,7 +71,7 @@ Matrix Jacobian::transposed_times(const Matrix& u, Index columns) {
   }
   result.conservativeResize(columns, Eigen::NoChange);
   for_each_block([&](Index first, const Block& block) {
-    result += product(block.topRows(columns), u.middleRows(first, block.cols()));
+    result += linalg::product(block.topRows(columns), u.middleRows(first, block.cols()));
   });
   return result;
 }

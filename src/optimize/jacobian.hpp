@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "optimize/dense.hpp"
+#include "linalg/dense.hpp"
 #include "optimize/objective.hpp"
 
 namespace jetpinn::optimize {

@@ -18,10 +18,10 @@ class NormalEquations::HostGram final : public Gram {
     factor_.resizeLike(matrix);
     factor_.triangularView<Eigen::Lower>() = matrix;
     factor_.diagonal().array() += damping;
-    return cholesky(factor_);
+    return linalg::cholesky(factor_);
   }
   void solve(double* b, Index columns) override {
-    solve_factored(factor_, Eigen::Map<Matrix>(b, factor_.rows(), columns));
+    linalg::solve_factored(factor_, Eigen::Map<Matrix>(b, factor_.rows(), columns));
   }
 
  private:
@@ -43,13 +43,13 @@ void NormalEquations::linearize(const double* x, Form form) {
   gram.setZero(size, size);
   jacobian_.for_each_block([&](Index /*first*/, const Jacobian::Block& block) {
     if (by_rows_) {
-      add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram);
+      linalg::add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram);
     } else {
-      (single ? add_outer_product<float> : add_outer_product<double>)(block.topRows(columns_), 1.0,
+      (single ? linalg::add_outer_product<float> : linalg::add_outer_product<double>)(block.topRows(columns_), 1.0,
                                                                       gram);
     }
   });
-  if (jacobian_.share().is_partial) sum_over_ranks(gram);
+  if (jacobian_.share().is_partial) linalg::sum_over_ranks(gram);
   // Rounding leaves errors in proportion to the diagonal, and this much keeps the sum definite.
   if (single) gram.diagonal() *= 1 + 1e-6;
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "optimize/dense.hpp"
+#include "linalg/dense.hpp"
 #include "optimize/jacobian.hpp"
 
 namespace jetpinn::optimize {

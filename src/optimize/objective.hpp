@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
 
-namespace jetpinn::optimize {
+#include "linalg/index.hpp"
 
-using Index = std::ptrdiff_t;
+namespace jetpinn::optimize {
 
 class Objective {
  public:

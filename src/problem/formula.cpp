@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "jetpinn/error.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn {
 namespace {
@@ -120,7 +121,7 @@ Formula::Formula(Coordinate coordinate)
 Formula::Formula(Normal normal) : arguments_{{Argument::Kind::normal, normal.coordinate.axis}} {}
 
 Formula::Formula(const Smoothing& smoothing)
-    : arguments_{{Argument::Kind::smoothing, smoothing.field.index}} {}
+    : arguments_{{Argument::Kind::smoothing, smoothing.field.index, smoothing.field.derivative}} {}
 
 Formula::Formula(std::vector<Argument> arguments)
     : arguments_(std::move(arguments)), outputs_(inputs()) {}
@@ -131,7 +132,7 @@ Formula::Formula(const std::vector<Formula>& parts) : outputs_(0) {
     return;
   }
   const bool plain =
-      std::none_of(parts.begin(), parts.end(), [](const Formula& part) { return part.kernel_; });
+      std::none_of(parts.begin(), parts.end(), [](const Formula& part) { return part.source(); });
   Stack stack{parts, {}};
   for (const Formula& part : parts) {
     outputs_ += part.outputs_;
@@ -145,18 +146,19 @@ Formula::Formula(const std::vector<Formula>& parts) : outputs_(0) {
   }
   stack.input_count = inputs();
   stack.output_count = outputs_;
-  if (!plain) kernel_ = std::move(stack);
+  if (!plain) source_ = std::make_shared<const Source>(Source{std::move(stack), {}, parts});
 }
 
 Formula::Formula(const Formula& inner, int outputs, Kernel kernel)
-    : arguments_(inner.arguments_),
-      outputs_(outputs),
-      kernel_(inner.kernel_ ? Composition{inner, outputs, std::move(kernel)} : std::move(kernel)) {}
+    : arguments_(inner.arguments_), outputs_(outputs) {
+  Kernel whole = inner.is_plain() ? kernel : Composition{inner, outputs, kernel};
+  source_ = std::make_shared<const Source>(Source{std::move(whole), {}, {inner}, std::move(kernel)});
+}
 
 void Formula::evaluate(int count, const double* arguments, double* outputs,
                        double* partials) const {
-  if (kernel_) {
-    kernel_(count, arguments, outputs, partials);
+  if (source_) {
+    source_->kernel(count, arguments, outputs, partials);
     return;
   }
   for (int row = 0; row < count * outputs_; ++row) {

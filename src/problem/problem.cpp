@@ -9,7 +9,8 @@
 #include <fmt/core.h>
 
 #include "jetpinn/error.hpp"
-#include "problem/structure.hpp"
+#include "problem/terms.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn {
 namespace {
@@ -107,6 +108,32 @@ void validate_term(const Problem& problem, const Term& term) {
   }
 }
 
+void validate_of_unknowns(const Problem& problem, const std::string& what, const Formula& formula) {
+  validate_formula(problem, what, formula);
+  const auto is_unknown = [](const Argument& a) { return a.kind == Argument::Kind::unknown; };
+  require(formula.outputs() == 1 &&
+              std::all_of(formula.arguments().begin(), formula.arguments().end(), is_unknown),
+          "{} must be one function of the unknowns alone", what);
+}
+
+void validate_event(const Problem& problem, const Event& event) {
+  require(problem.domain.is_line(), "'{}': events need a problem with one coordinate", event.name);
+  validate_of_unknowns(problem, fmt::format("the place of '{}'", event.name), event.place);
+  validate_formula(problem, event.name, event.values);
+  require(event.values.outputs() == static_cast<int>(event.targets.size()),
+          "'{}' needs one value for each of its targets", event.name);
+  for (const Field& target : event.targets) {
+    validate_formula(problem, event.name, target);
+    require(target.derivative.size() == 1 && target.derivative[0].weight == 1 && !target.mirror,
+            "'{}' can set only a field, or one derivative of it", event.name);
+  }
+  const Range& range = problem.domain.ranges[0];
+  if (event.place.inputs() > 0) return;
+  const double place = problem::value_at(event.place, {});
+  require(place >= range.lower && place <= range.upper, "'{}', at {} = {}, lies outside the domain",
+          event.name, range.name, place);
+}
+
 }  // namespace
 
 Coordinate Problem::coordinate(std::string name, double lower, double upper) {
@@ -146,6 +173,14 @@ Term& Problem::observe(std::string name, Formula formula, Readings readings) {
   return terms.emplace_back(Term{std::move(name), Term::Role::observation, std::move(formula),
                                  at(std::move(readings.points)), std::move(readings.values),
                                  std::move(readings.noise)});
+}
+
+void Problem::event(std::string name, Formula place, std::vector<Field> targets, Formula values) {
+  events.push_back({std::move(name), std::move(place), std::move(targets), std::move(values)});
+}
+
+void Problem::declare_break(Coordinate coordinate, Formula place) {
+  breaks.push_back({coordinate, std::move(place)});
 }
 
 void Problem::derive(std::string name, Formula formula) {
@@ -203,11 +238,12 @@ void Problem::validate() const {
   require(!terms.empty(), "the problem has no equation, condition or observation");
   for (const Term& term : terms) validate_term(*this, term);
   for (const auto& [name, formula] : derived) {
-    validate_formula(*this, name, formula);
-    const auto is_unknown = [](const Argument& a) { return a.kind == Argument::Kind::unknown; };
-    require(formula.outputs() == 1 &&
-                std::all_of(formula.arguments().begin(), formula.arguments().end(), is_unknown),
-            "the derived quantity '{}' must be one function of the unknowns alone", name);
+    validate_of_unknowns(*this, fmt::format("the derived quantity '{}'", name), formula);
+  }
+  for (const Event& event : events) validate_event(*this, event);
+  for (const auto& [coordinate, place] : breaks) {
+    require(within(coordinate.axis, domain.ranges.size()), "a break has an undeclared coordinate");
+    validate_of_unknowns(*this, "the place of a break", place);
   }
 }
 

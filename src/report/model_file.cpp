@@ -1,6 +1,7 @@
 #include "report/model_file.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 #include <boost/crc.hpp>
@@ -8,9 +9,11 @@
 #include "io/file.hpp"
 #include "io/safetensors.hpp"
 #include "jetpinn/error.hpp"
-#include "problem/architecture.hpp"
+#include "training/architecture.hpp"
 #include "report/model_json.hpp"
 #include "solve/solution_state.hpp"
+#include "patches/fields.hpp"
+#include "training/network_fields.hpp"
 
 namespace jetpinn {
 namespace report {
@@ -28,9 +31,12 @@ namespace {
 
 using io::TensorFile;
 using nlohmann::json;
-using problem::Model;
+using loss::Model;
 
-constexpr int format_version = 1;
+using Fields = std::shared_ptr<const forward::Approximation>;
+using Piece = training::NetworkFields::Piece;
+
+constexpr int format_version = 2;
 constexpr std::uintmax_t largest_model = 1 << 30;
 
 void require(bool holds, const char* what) {
@@ -60,10 +66,10 @@ void for_each_tensor(std::size_t piece, const Model& model, Visit visit) {
 }
 
 std::size_t element_count(const std::vector<std::size_t>& shape) {
-  return shape.front() * (shape.size() > 1 ? shape.back() : 1);
+  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies<>());
 }
 
-json describe(const solver::Piece& piece) {
+json describe(const Piece& piece) {
   const Model& model = piece.model;
   json networks = json::array();
   for (const network::Network& network : model.networks) {
@@ -81,13 +87,13 @@ bool is_index(int index, std::size_t count) {
   return index >= 0 && static_cast<std::size_t>(index) < count;
 }
 
-solver::Piece read_piece(const json& entry, const Problem& problem) {
-  solver::Piece piece{{}, entry.at("until")};
+Piece read_piece(const json& entry, const Problem& problem) {
+  Piece piece{{}, entry.at("until")};
   Model& model = piece.model;
   for (const json& stored : entry.at("networks")) {
     const NetworkOptions shape = stored;
     const std::vector<network::OutputMap> outputs = stored.at("outputs");
-    problem::validate(shape);
+    training::validate(shape);
     require(!shape.features.empty() && !outputs.empty(), "a network has no inputs or outputs");
     model.networks
         .emplace_back(shape, outputs.size(), model.networks.empty() ? 0 : model.weight_count())
@@ -101,7 +107,7 @@ solver::Piece read_piece(const json& entry, const Problem& problem) {
   require(model.fields.size() == problem.fields.size() &&
               model.unknowns.size() == problem.unknowns.size(),
           "its networks do not match its fields and unknowns");
-  for (const problem::FieldSlot& slot : model.fields) {
+  for (const loss::FieldSlot& slot : model.fields) {
     require(is_index(slot.network, model.networks.size()) &&
                 is_index(slot.output, model.networks[slot.network].outputs.size()),
             "a field has no network");
@@ -113,31 +119,111 @@ solver::Piece read_piece(const json& entry, const Problem& problem) {
   return piece;
 }
 
-SavedModel read_model(const TensorFile& file) {
-  constexpr int deepest = 500;
-  require(file.metadata.at("crc32") == checksum(file), "its checksum does not match");
-  const json stored =
-      json::parse(file.metadata.at("model"), [](int depth, json::parse_event_t, const json&) {
-        require(depth < deepest, "its description is nested too deeply");
-        return true;
-      });
-  const Problem problem = stored.at("problem");
-  problem.validate_declarations();
-  std::vector<solver::Piece> pieces;
+const std::vector<double>& values_of(const TensorFile& file, const std::string& name,
+                                     const std::vector<std::size_t>& shape) {
+  const auto found = file.tensors.find(name);
+  require(found != file.tensors.end() && found->second.shape == shape &&
+              found->second.values.size() == element_count(shape),
+          "a tensor is missing or has the wrong shape");
+  return found->second.values;
+}
+
+void write_networks(const training::NetworkFields& fields, json& stored, TensorFile& file) {
+  stored["pieces"] = json::array();
+  for (const Piece& piece : fields.pieces()) {
+    const std::vector<double>& parameters = piece.model.parameters;
+    for_each_tensor(stored["pieces"].size(), piece.model,
+                    [&](const std::string& name, const auto& shape, std::ptrdiff_t offset) {
+                      file.tensors[name] = {
+                          shape, {&parameters[offset], &parameters[offset] + element_count(shape)}};
+                    });
+    stored["pieces"].push_back(describe(piece));
+  }
+}
+
+Fields read_networks(const json& stored, const TensorFile& file, const Problem& problem) {
+  std::vector<Piece> pieces;
   for (const json& entry : stored.at("pieces")) {
     Model& model = pieces.emplace_back(read_piece(entry, problem)).model;
     for_each_tensor(pieces.size() - 1, model,
                     [&](const std::string& name, const auto& shape, std::ptrdiff_t /*offset*/) {
-                      const auto found = file.tensors.find(name);
-                      require(found != file.tensors.end() && found->second.shape == shape &&
-                                  found->second.values.size() == element_count(shape),
-                              "a tensor is missing or has the wrong shape");
-                      model.parameters.insert(model.parameters.end(), found->second.values.begin(),
-                                              found->second.values.end());
+                      const std::vector<double>& values = values_of(file, name, shape);
+                      model.parameters.insert(model.parameters.end(), values.begin(), values.end());
                     });
   }
   require(!pieces.empty(), "it holds no network");
+  return std::make_shared<training::NetworkFields>(problem.domain, std::move(pieces));
+}
+
+/// Of the variables, only the fields are kept.
+void write_patches(const patches::PatchFields& fields, std::size_t field_count, json& stored,
+                   TensorFile& file) {
+  const auto count = static_cast<std::size_t>(fields.count());
+  const auto units = static_cast<std::size_t>(fields.units);
+  stored["patches"] = {{"count", count},
+                       {"units", units},
+                       {"sizes", std::vector(fields.sizes.begin(), fields.sizes.begin() + field_count)},
+                       {"smoothing", fields.smoothing},
+                       {"unknowns", fields.own_unknowns.maps}};
+  file.tensors["patches.boxes"] = {{count, 1, 2}, fields.boxes};
+  TensorFile::Tensor& weights = file.tensors["patches.weights"] = {{count, field_count, units}, {}};
+  for (std::size_t patch = 0; patch < count; ++patch) {
+    const double* first = fields.weights.data() + patch * fields.variables * units;
+    weights.values.insert(weights.values.end(), first, first + field_count * units);
+  }
+  const std::vector<double>& parameters = fields.own_unknowns.parameters;
+  if (!parameters.empty()) file.tensors["patches.unknowns"] = {{parameters.size()}, parameters};
+}
+
+Fields read_patches(const json& entry, const TensorFile& file, const Problem& problem) {
+  constexpr std::size_t most_units = 1000;
+  const std::size_t count = io::whole_numbers(entry.at("count"));
+  const std::size_t units = io::whole_numbers(entry.at("units"));
+  require(problem.domain.is_line() && count > 0 && count < largest_model && units > 0 && units <= most_units,
+          "its patches are malformed");
+  const auto fields = std::make_shared<patches::PatchFields>();
+  fields->variables = static_cast<int>(problem.fields.size());
+  fields->units = static_cast<int>(units);
+  fields->period = problem.domain.ranges[0].periodic ? problem.domain.ranges[0].length() : 0;
+  fields->boxes = values_of(file, "patches.boxes", {count, 1, 2});
+  const std::vector<double>& weights =
+      values_of(file, "patches.weights", {count, problem.fields.size(), units});
+  fields->weights = Eigen::Map<const Vector>(weights.data(), static_cast<Index>(weights.size()));
+  entry.at("sizes").get_to(fields->sizes);
+  fields->smoothing = entry.at("smoothing");
+  problem::Unknowns& unknowns = fields->own_unknowns;
+  entry.at("unknowns").get_to(unknowns.maps);
+  require(fields->sizes.size() == problem.fields.size() && unknowns.maps.size() == problem.unknowns.size(),
+          "its patches do not match its fields and unknowns");
+  if (unknowns.size() > 0) unknowns.parameters = values_of(file, "patches.unknowns", {unknowns.maps.size()});
+  return fields;
+}
+
+/// Format 1 has only networks, only cubic inputs, and no shapes.
+void migrate_from_format_1(json& stored) {
+  json& vocabulary = stored.at("vocabulary");
+  vocabulary["shapes"] = json::object();
+  for (json& input : vocabulary.at("inputs")) input["interpolation"] = Interpolation::cubic;
+}
+
+SavedModel read_model(const TensorFile& file, bool is_format_1) {
+  constexpr int deepest = 500;
+  require(file.metadata.at("crc32") == checksum(file), "its checksum does not match");
+  json stored = json::parse(file.metadata.at("model"), [](int depth, json::parse_event_t, const json&) {
+    require(depth < deepest, "its description is nested too deeply");
+    return true;
+  });
+  if (is_format_1) migrate_from_format_1(stored);
+  const Problem problem = stored.at("problem");
+  problem.validate_declarations();
+  const Fields fields = stored.contains("patches") ? read_patches(stored["patches"], file, problem)
+                                                   : read_networks(stored, file, problem);
   const Vocabulary vocabulary = stored.at("vocabulary");
+  for (const auto& [name, shape] : vocabulary.shapes) {
+    Problem shaped = problem;
+    shaped.domain.shape = shape;
+    shaped.validate_declarations();
+  }
   for (const auto& [name, input] : vocabulary.inputs) {
     const std::vector<double>& at = input.positions;
     require(is_index(input.axis, problem.domain.ranges.size()) && at.size() >= 2 &&
@@ -145,7 +231,7 @@ SavedModel read_model(const TensorFile& file) {
                 std::adjacent_find(at.begin(), at.end(), std::greater_equal<>()) == at.end(),
             "a measured input is malformed");
   }
-  return {solver::make_solution(problem, std::move(pieces), std::nullopt), vocabulary,
+  return {solver::make_solution(problem, fields), vocabulary,
           stored.at("status"), io::whole_numbers(stored.at("iterations"))};
 }
 
@@ -157,16 +243,11 @@ std::string encode_model(const SavedModel& model) {
   json stored{{"problem", state.problem},
               {"vocabulary", model.vocabulary},
               {"status", model.status},
-              {"iterations", model.iterations},
-              {"pieces", json::array()}};
-  for (std::size_t p = 0; p < state.pieces.size(); ++p) {
-    const std::vector<double>& parameters = state.pieces[p].model.parameters;
-    stored["pieces"].push_back(describe(state.pieces[p]));
-    for_each_tensor(p, state.pieces[p].model,
-                    [&](const std::string& name, const auto& shape, std::ptrdiff_t offset) {
-                      file.tensors[name] = {
-                          shape, {&parameters[offset], &parameters[offset] + element_count(shape)}};
-                    });
+              {"iterations", model.iterations}};
+  if (const auto* fields = dynamic_cast<const patches::PatchFields*>(state.fields.get())) {
+    write_patches(*fields, state.problem.fields.size(), stored, file);
+  } else {
+    write_networks(dynamic_cast<const training::NetworkFields&>(*state.fields), stored, file);
   }
   file.metadata["model"] = stored.dump(-1, ' ', false, json::error_handler_t::replace);
   file.metadata["crc32"] = checksum(file);
@@ -179,12 +260,13 @@ SavedModel decode_model(std::string_view bytes, const std::string& file) {
     TensorFile content = TensorFile::decode(bytes);
     require(content.metadata["format"] == "jetpinn", "its metadata names no jetpinn format");
     version = content.metadata["format_version"];
-    if (version == std::to_string(format_version)) return read_model(content);
+    if (version == "1" || version == std::to_string(format_version))
+      return read_model(content, version == "1");
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is damaged, or is no jetpinn model: {}", file, error.what()));
   }
   throw InputError(fmt::format(
-      "{} has format version '{}', and this jetpinn reads version {}; it needs a newer jetpinn",
+      "{} has format version '{}', and this jetpinn reads up to version {}; it needs a newer jetpinn",
       file, version.substr(0, 20), format_version));
 }
 

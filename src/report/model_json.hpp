@@ -9,7 +9,7 @@
 #include "geometry/landmarks.hpp"
 #include "io/json_numbers.hpp"
 #include "jetpinn/vocabulary.hpp"
-#include "problem/model.hpp"
+#include "loss/model.hpp"
 
 // How the parts of a model stand in its file's metadata. Enumerations are stored by number, so new
 // members go at the end.
@@ -64,8 +64,8 @@ JETPINN_STORED_MEMBERS(UnknownDeclaration, name, start, bounds)
 JETPINN_STORED_MEMBERS(Problem, domain, fields, unknowns)
 JETPINN_STORED_MEMBERS(Feature, function, gradient, shift, factor, exponent)
 JETPINN_STORED_MEMBERS(NetworkOptions, hidden, activation, features, bypass)
-JETPINN_STORED_MEMBERS(Vocabulary::Input, axis, positions, values)
-JETPINN_STORED_MEMBERS(Vocabulary, constants, definitions, inputs)
+JETPINN_STORED_MEMBERS(Vocabulary::Input, axis, positions, values, interpolation)
+JETPINN_STORED_MEMBERS(Vocabulary, constants, definitions, inputs, shapes)
 
 namespace geometry {
 JETPINN_STORED_MEMBERS(Landmark, kind, axes, position, units, radius, bisector, angle)
@@ -75,7 +75,9 @@ JETPINN_STORED_MEMBERS(OutputMap, activation, offset, scale)
 }
 namespace problem {
 JETPINN_STORED_MEMBERS(UnknownMap, bounds, scale)
-JETPINN_STORED_MEMBERS(FieldSlot, network, output, size)
 }  // namespace problem
+namespace loss {
+JETPINN_STORED_MEMBERS(FieldSlot, network, output, size)
+}  // namespace loss
 
 }  // namespace jetpinn

@@ -54,6 +54,7 @@ std::string to_json(const Study& study, const Summary& summary) {
   notes.insert(notes.end(), study.notes.begin(), study.notes.end());
   Json json{{"verdict", name(summary.verdict)},
             {"reason", summary.reason},
+            {"method", summary.method},
             {"unknowns", by_name(summary.unknowns)},
             {"derived", by_name(summary.derived)},
             {"combinations", by_name(summary.combinations)},

@@ -87,7 +87,7 @@ std::string to_text(const Study& study, const Summary& summary) {
   }
   if (!errors.empty())
     text += fmt::format("Error against the truth: {}.\n", fmt::join(errors, ", "));
-  return text + fmt::format("Solved in {:.3g} s.\n", summary.seconds);
+  return text + fmt::format("Method: {}; {:.3g} s.\n", summary.method, summary.seconds);
 }
 
 }  // namespace jetpinn

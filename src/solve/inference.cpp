@@ -7,13 +7,15 @@
 #include "network/flatten.hpp"
 #include "parallel/context.hpp"
 #include "parallel/workers.hpp"
-#include "problem/wiring.hpp"
+#include "loss/wiring.hpp"
 #include "solve/solution_state.hpp"
+#include "patches/fields.hpp"
+#include "training/network_fields.hpp"
 
 namespace jetpinn::detail {
 namespace {
 
-using problem::Wiring;
+using loss::Wiring;
 
 Formula plain_formula(const std::vector<Field>& quantities) {
   std::vector<Argument> arguments;
@@ -24,10 +26,24 @@ Formula plain_formula(const std::vector<Field>& quantities) {
   return Formula(arguments);
 }
 
+const training::NetworkFields& networks_of(const Solution& solution) {
+  return dynamic_cast<const training::NetworkFields&>(*solution.state().fields);
+}
+
 Wiring wiring_of(const Solution& solution, const std::vector<Field>& quantities) {
-  const Formula formula = plain_formula(quantities);
-  solution.declarations().validate("the quantities to predict", formula);
-  return {solution.state().pieces.front().model, {{"", formula, {}}}};
+  return {networks_of(solution).model(), {{"", plain_formula(quantities), {}}}};
+}
+
+patches::FlatPatches flatten_patches(const patches::PatchFields& fields,
+                                     const std::vector<Field>& quantities, const network::Upload& to) {
+  patches::FlatPatches flat = fields.flat();
+  std::vector<patches::FlatPatches::Pick> picks;
+  picks.reserve(quantities.size());
+  for (const Field& field : quantities) picks.push_back(patches::pick_of(field.index, field.derivative));
+  flat.picks = network::upload(to, picks);
+  flat.boxes = network::upload(to, fields.boxes);
+  flat.weights = network::upload<double>(to, {flat.weights, flat.weights + fields.weights.rows()});
+  return flat;
 }
 
 }  // namespace
@@ -35,12 +51,9 @@ Wiring wiring_of(const Solution& solution, const std::vector<Field>& quantities)
 network::FlatModel flatten(const Solution& solution, const std::vector<Field>& quantities,
                            const network::Upload& to) {
   using Flat = network::FlatModel;
-  const Wiring wiring = wiring_of(solution, quantities);
+  solution.declarations().validate("the quantities to predict", plain_formula(quantities));
   const Domain& domain = solution.declarations().domain;
-  const std::vector<solver::Piece>& pieces = solution.state().pieces;
   Flat flat;
-  flat.pieces = static_cast<int>(pieces.size());
-  flat.parts_per_piece = static_cast<int>(wiring.sources.size());
   flat.quantities = static_cast<int>(quantities.size());
   flat.dimension = domain.dimension();
   for (int axis = 0; axis < flat.dimension; ++axis) {
@@ -49,7 +62,15 @@ network::FlatModel flatten(const Solution& solution, const std::vector<Field>& q
     flat.lower[axis] = range.lower - margin;
     flat.upper[axis] = range.upper + margin;
   }
+  if (const auto* fields = dynamic_cast<const patches::PatchFields*>(solution.state().fields.get())) {
+    flat.patches = flatten_patches(*fields, quantities, to);
+    return flat;
+  }
 
+  const Wiring wiring = wiring_of(solution, quantities);
+  const auto& pieces = networks_of(solution).pieces();
+  flat.pieces = static_cast<int>(pieces.size());
+  flat.parts_per_piece = static_cast<int>(wiring.sources.size());
   std::vector<Flat::Part> parts(pieces.size() * wiring.sources.size());
   std::vector<Flat::Pick> picks(quantities.size());
   for (const Wiring::Use& use : wiring.terms.front().uses) {
@@ -57,7 +78,7 @@ network::FlatModel flatten(const Solution& solution, const std::vector<Field>& q
     const jets::Plan& plan = source.plans[use.plan];
     const void* rule = to(&plan.rule(), sizeof(jets::Rule));
     for (std::size_t p = 0; p < pieces.size(); ++p) {
-      const problem::Model& model = pieces[p].model;
+      const loss::Model& model = pieces[p].model;
       const network::Network& network = model.networks[source.network];
       Flat::Part& part = parts[p * wiring.sources.size() + use.source];
       part.network = network::flatten(network, plan, rule, flat.dimension, to);
@@ -86,7 +107,7 @@ void predict_on_host(const std::any& space, const Solution& solution,
   const parallel::Scope scope(context);
   const Wiring wiring = wiring_of(solution, quantities);
   const Wiring::Term& term = wiring.terms.front();
-  const problem::Model& fitted = solution.state().pieces.front().model;
+  const loss::Model& fitted = networks_of(solution).model();
   const int workers = parallel::worker_count(static_cast<double>(count) * term.flops_per_point);
   const std::ptrdiff_t dimension = model.dimension;
   const auto run = [&](const Wiring::Use& use, std::ptrdiff_t first, std::ptrdiff_t last) {

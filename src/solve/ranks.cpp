@@ -14,7 +14,7 @@ namespace {
 std::size_t fingerprint(const Problem& problem, const Options& options) {
   std::size_t hash = 0;
   const auto add = [&](const auto&... values) { (boost::hash_combine(hash, values), ...); };
-  add(options.seed, options.points, options.precision, options.tolerance, options.placement.device);
+  add(options.method, options.seed, options.points, options.precision, options.tolerance, options.placement.device);
   for (const Stage& stage : options.stages) add(stage.optimizer, stage.iterations);
   for (const Range& range : problem.domain.ranges) add(range.lower, range.upper);
   for (const UnknownDeclaration& unknown : problem.unknowns) add(unknown.start);
@@ -23,6 +23,24 @@ std::size_t fingerprint(const Problem& problem, const Options& options) {
     if (term.region.cloud) add(term.region.cloud->coordinates);
   }
   return hash;
+}
+
+void require_same_declarations(const Problem& saved, const Problem& problem) {
+  const auto same_range = [](const Range& a, const Range& b) {
+    return a.name == b.name && a.lower == b.lower && a.upper == b.upper && a.periodic == b.periodic;
+  };
+  const auto same_unknown = [](const UnknownDeclaration& a, const UnknownDeclaration& b) {
+    return a.name == b.name && a.bounds.lower == b.bounds.lower && a.bounds.upper == b.bounds.upper;
+  };
+  const auto same = [](const auto& a, const auto& b, auto equal) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), equal);
+  };
+  if (!same(saved.domain.ranges, problem.domain.ranges, same_range) ||
+      !same(saved.unknowns, problem.unknowns, same_unknown) ||
+      names_of(saved.fields) != names_of(problem.fields)) {
+    throw InputError(
+        "the model to resume from has other coordinates, fields or unknowns than this problem");
+  }
 }
 
 std::vector<double> concatenated(const std::vector<double>& own) {
@@ -58,6 +76,7 @@ parallel::Context solver::agreed_context(const Problem& problem, const Options& 
   parallel::together(context, [&] {
     problem.validate();
     options.validate();
+    if (options.resume) require_same_declarations(options.resume->declarations(), problem);
     if (parallel::rank_count() > 1) parallel::agree(fingerprint(problem, options), context);
   });
   return context;

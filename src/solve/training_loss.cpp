@@ -4,27 +4,28 @@
 
 #include "jetpinn/error.hpp"
 #include "parallel/ranks.hpp"
-#include "problem/architecture.hpp"
-#include "problem/structure.hpp"
+#include "training/architecture.hpp"
+#include "problem/terms.hpp"
 #include "solve/ranks.hpp"
 #include "solve/solution_state.hpp"
-#include "solve/training.hpp"
+#include "training/training.hpp"
+#include "training/network_fields.hpp"
 
 namespace jetpinn {
 
 struct TrainingLoss::State {
   Problem problem;
-  problem::Model model;
-  problem::Loss loss;
+  loss::Model model;
+  loss::Loss loss;
   parallel::Context context{};
 
   State(const Problem& statement, const Options& options)
       : problem(problem::declarations(statement)),
         model(
-            solver::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
+            training::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
         loss(model, problem.domain,
-             solver::training_terms(statement, model, options,
-                                    problem::choose_sampling(statement, model, options), {}),
+             training::training_terms(statement, model, options,
+                                    training::choose_sampling(statement, model, options), {}),
              {options.precision == Precision::float32, options.gradient}) {}
 
   void check(const std::vector<double>& parameters) const {
@@ -62,9 +63,9 @@ double TrainingLoss::evaluate(const std::vector<double>& parameters,
 
 Solution TrainingLoss::solution(const std::vector<double>& parameters) const {
   state_->check(parameters);
-  solver::Piece piece{state_->model};
-  piece.model.parameters = parameters;
-  return solver::make_solution(state_->problem, {piece}, std::nullopt);
+  loss::Model model = state_->model;
+  model.parameters = parameters;
+  return solver::make_solution(state_->problem, std::make_shared<training::NetworkFields>(state_->problem.domain, std::move(model)));
 }
 
 }  // namespace jetpinn

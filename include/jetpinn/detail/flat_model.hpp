@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "jetpinn/detail/flat_network.hpp"
+#include "jetpinn/detail/flat_patches.hpp"
 
 namespace jetpinn::network {
 
@@ -25,6 +26,8 @@ struct FlatModel {
     int output = 0;
   };
 
+  /// If the model is of patches; it then has no pieces.
+  patches::FlatPatches patches;
   /// Those of the first piece, then of the next. A piece holds up to its end on the first axis.
   const Part* parts = nullptr;
   const double* ends = nullptr;
@@ -52,6 +55,12 @@ struct FlatModel {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     if (!covers(point)) {
       for (int q = 0; q < quantities; ++q) take(q, nan);
+      return;
+    }
+    if (pieces == 0) {
+      const double place = patches.wrapped(point[0]);
+      const std::ptrdiff_t patch = patches.owner(place);
+      for (int q = 0; q < quantities; ++q) take(q, patches.value(patch, place, patches.picks[q]));
       return;
     }
     int piece = 0;

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "forward/approximation.hpp"
+#include "jetpinn/summary.hpp"
+
+namespace jetpinn::forward {
+
+/// What one call of `solve` has done so far, and whether its caller wants it to go on.
+class Record {
+ public:
+  using Snapshot = std::function<std::shared_ptr<const Approximation>()>;
+
+  Record(const Problem& problem, const Options& options)
+      : problem_(problem),
+        progress_(options.progress),
+        seed_(options.seed),
+        iterations_(options.resumed_iterations) {}
+
+  /// For a check of `answer`. It is no stage, so progress goes on showing that answer.
+  [[nodiscard]] Record for_check(const std::shared_ptr<const Approximation>& answer);
+
+  /// Counts an iteration and reports it. False once the run is to stop.
+  bool iterate(Optimizer optimizer, double loss, std::vector<double> unknowns,
+               const Snapshot& snapshot);
+  /// The same within a long iteration, without counting one.
+  bool goes_on(std::vector<double> unknowns, const Snapshot& snapshot);
+  /// Joins the last stage, if that is of the same optimiser.
+  void add_stage(const StageReport& stage);
+  void add_work(double multiply_adds) { work_ += multiply_adds; }
+  /// A seed that no earlier call has given.
+  std::uint64_t next_seed() { return seed_ + 0x9E3779B97F4A7C15ULL * seeds_drawn_++; }
+
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+  /// Budgets count work, so that results do not depend on speed.
+  [[nodiscard]] double work() const { return work_; }
+  void write_to(Summary& summary) const;
+
+ private:
+  bool report(Progress progress, const Snapshot& snapshot);
+
+  const Problem& problem_;
+  std::function<bool(const Progress&)> progress_;
+  std::uint64_t seed_;
+  std::uint64_t seeds_drawn_ = 0;
+  int iterations_;
+  std::vector<StageReport> stages_;
+  std::vector<Progress> history_;
+  int history_stride_ = 1;
+  Progress last_{Optimizer::gauss_newton, 0, 0, {}};
+  double work_ = 0;
+  bool interrupted_ = false;
+  /// For a check, the record of what it checks.
+  Record* checked_ = nullptr;
+  std::shared_ptr<const Approximation> answer_;
+};
+
+}  // namespace jetpinn::forward

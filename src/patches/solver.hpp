@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "forward/record.hpp"
+#include "forward/solver.hpp"
+#include "patches/boundary_values.hpp"
+#include "patches/fields.hpp"
+
+namespace jetpinn::patches {
+
+/// What all solves of one problem share.
+struct Line {
+  const Problem& problem;
+  const analysis::LineSystem& system;
+  analysis::BreakFinder breaks{system, static_cast<int>(problem.unknowns.size())};
+  analysis::Impulses impulses{system, static_cast<int>(problem.unknowns.size())};
+  double memory_limit = 0;
+};
+
+/// The bytes that the patches of a solve at the usual goals take, for each patch.
+double bytes_per_patch(const analysis::LineSystem& system, std::size_t unknowns);
+
+/// Fields from elsewhere as a guess. It keeps a reference to the system.
+Guess guess_from(const analysis::LineSystem& system,
+                 const std::shared_ptr<const forward::Approximation>& fields);
+
+/// Adaptive patches on a line. A finer goal also raises their degree and narrows what is smoothed,
+/// so that solves at two goals share no points and no approximation. The error that one solve
+/// reports is its goal and its rounding; only a comparison can confirm it.
+class PatchSolver final : public forward::Solver {
+ public:
+  /// In multiply-adds, about two minutes.
+  static constexpr double usual_budget = 4e11;
+
+  struct Start {
+    problem::Unknowns unknowns;
+    /// Tried first, if there is one.
+    Guess guess{};
+    /// Otherwise, further guesses and continuation follow.
+    bool only_this_guess = false;
+    double budget = usual_budget;
+  };
+
+  PatchSolver(const Line& line, forward::Record& record, Start start)
+      : line_(line), record_(record), start_(std::move(start)) {}
+
+  forward::Result solve(double goal) override;
+  void move(const forward::Result& from, const Vector& step) override;
+
+ private:
+  struct Solve;
+
+  [[nodiscard]] Solve solve_at(const problem::Unknowns& unknowns, double goal);
+  [[nodiscard]] Mesh solve_from(const Discretization& d, const Guess& guess, bool continuing);
+  [[nodiscard]] std::string spend(double work, const Discretization& d, const Mesh& mesh);
+  void add_differences(double goal, Solve& centre);
+  void follow(const PatchFields& fields, const Vector& step);
+
+  const Line& line_;
+  forward::Record& record_;
+  Start start_;
+  Subdivision subdivision_;
+  Vector expected_;
+  double work_ = 0;
+  double work_at_last_report_ = 0;
+};
+
+}  // namespace jetpinn::patches

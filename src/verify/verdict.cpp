@@ -1,0 +1,119 @@
+#include "verify/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "problem/terms.hpp"
+
+namespace jetpinn::verify {
+namespace {
+
+using statistics::Fit;
+
+constexpr double least_p_value = 1e-4;
+
+/// The largest root mean square miss of an output, over that of its readings.
+double relative_miss(const Term& observation, const forward::Approximation& fields) {
+  if (!observation.region.cloud) return 0;
+  const Vector fitted = fields.values(observation.formula, *observation.region.cloud);
+  const Index outputs = observation.formula.outputs();
+  Vector misses = Vector::Zero(outputs);
+  Vector sizes = misses;
+  for (Index row = 0; row < fitted.size(); ++row) {
+    if (std::isnan(observation.values[row])) continue;
+    misses[row % outputs] += std::pow(fitted[row] - observation.values[row], 2);
+    sizes[row % outputs] += std::pow(observation.values[row], 2);
+  }
+  return std::sqrt((sizes.array() > 0).select(misses.cwiseQuotient(sizes), 0).maxCoeff());
+}
+
+std::string why_not_identifiable(const Problem& problem, const Fit& fit, const Summary& summary) {
+  if (!fit.regression.noise_known) {
+    return "There are too few readings to estimate their noise. Add readings, or state the noise.";
+  }
+  std::vector<std::string> loose;
+  for (const Estimate& unknown : summary.unknowns) {
+    if (!unknown.identifiable) loose.push_back(unknown.name);
+  }
+  if (loose.empty()) {
+    const bool with_readings = problem::has_readings(problem);
+    return fmt::format("The conditions{} leave {} partly free. {}",
+                       with_readings ? " and readings" : "", fmt::join(fit.loose_fields, ", "),
+                       with_readings && problem::has(problem, Term::Role::smoothness)
+                           ? "The fit and its band rest on a prior."
+                           : "Add a condition, a prior or readings.");
+  }
+  if (!problem::has_readings(problem)) {
+    return fmt::format("Without readings, any value of {} solves the problem.",
+                       fmt::join(loose, ", "));
+  }
+  std::vector<std::string> fixed;
+  fixed.reserve(summary.combinations.size());
+  for (const Estimate& combination : summary.combinations) {
+    fixed.push_back(fmt::format("{} = {:.5g}", combination.name, combination.value));
+  }
+  if (fixed.empty())
+    return fmt::format("The readings do not determine {}.", fmt::join(loose, ", "));
+  return fmt::format("The readings do not separate {}. They fix only {}.", fmt::join(loose, ", "),
+                     fmt::join(fixed, " and "));
+}
+
+}  // namespace
+
+void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
+  constexpr double large_miss = 0.2;
+  auto noise = fit.regression.noise.begin();
+  for (const Term& term : problem.terms) {
+    if (term.role != Term::Role::observation || !fit.converged()) continue;
+    const double miss = relative_miss(term, fit.fields());
+    if ((noise++)->stated || !(miss > large_miss)) continue;
+    summary.notes.push_back(
+        fmt::format("The fit misses {} by {:.0f}% of the readings' size. If that is not noise, an "
+                    "equation, a condition or a constant is wrong.",
+                    term.name, 100 * miss));
+  }
+  for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
+    if (!problem::gauge_invariant(problem, f)) continue;
+    summary.notes.push_back(
+        fmt::format("Only derivatives of {} enter the problem, so its level is arbitrary: a gauge "
+                    "on which no unknown depends.",
+                    problem.fields[f].name));
+  }
+  for (const Term& term : problem.terms) {
+    if (term.role != Term::Role::smoothness || !problem::has_readings(problem)) continue;
+    summary.notes.push_back(fmt::format("Smoothness prior: {}.", term.name));
+  }
+}
+
+void give_verdict(const Problem& problem, const Evidence& evidence, Summary& summary) {
+  const Fit& fit = evidence.fit();
+  const statistics::Regression& regression = fit.regression;
+  const std::string& shortfall = evidence.shortfall;
+  summary.verdict = Verdict::not_converged;
+  if (summary.interrupted) {
+    summary.reason = "The run was interrupted.";
+  } else if (!fit.converged()) {
+    summary.reason = fit.failure;
+  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() || !regression.noise_known) {
+    summary.verdict = Verdict::not_identifiable;
+    summary.reason = why_not_identifiable(problem, fit, summary);
+  } else if (!shortfall.empty()) {
+    summary.reason = shortfall;
+  } else if (regression.p_value.value_or(1) < least_p_value) {
+    summary.verdict = Verdict::misfit;
+    summary.reason = fmt::format(
+        "The best fit misses the readings by far more than the stated noise (p = {:.2g}). The "
+        "model or the noise is wrong, and so are the error bars.",
+        regression.p_value.value_or(1));
+  } else {
+    summary.verdict = Verdict::converged;
+    summary.reason = fmt::format(
+        "{}he equations are solved to an estimated relative error of {:.1e}.",
+        problem.unknowns.empty() ? "T" : "Every unknown is determined, and t", summary.accuracy);
+  }
+}
+
+}  // namespace jetpinn::verify
