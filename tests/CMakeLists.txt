@@ -7,11 +7,11 @@ add_library(jetpinn_test_kernels OBJECT predict_through_views.cpp)
 target_link_libraries(jetpinn_test_kernels PRIVATE jetpinn::inference Kokkos::kokkos)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp ${sources}
+add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp generator.cpp ${sources}
   $<TARGET_OBJECTS:jetpinn_test_kernels>)
 target_link_libraries(jetpinn_tests PRIVATE jetpinn_front jetpinn_internal Catch2::Catch2)
 target_compile_options(jetpinn_tests PRIVATE -O1)
-set(tags jets gradient device optimize geometry files language solve units labs command cases plate
+set(tags jets gradient device optimize geometry files language solve patches generated units labs command cases plate
   cylinder cavity recipes examples)
 if(MPI_CXX_FOUND)
   target_sources(jetpinn_tests PRIVATE ranks.cpp)

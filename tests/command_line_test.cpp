@@ -88,7 +88,7 @@ TEST_CASE("a damaged or newer model gets a clear message", "[command]") {
   changed.replace(changed.find("[1,20]"), 6, "[1e20]");
   CHECK_THROWS_WITH(load(changed), mentions("no whole number"));
   changed = bytes;
-  changed[changed.find(R"("format_version":"1")") + 18] = '2';
+  changed[changed.find(R"("format_version":"2")") + 18] = '3';
   CHECK_THROWS_WITH(load(changed), mentions("newer jetpinn"));
 }
 

@@ -6,6 +6,7 @@
 #include "optimize/levenberg_marquardt.hpp"
 #include "testing.hpp"
 
+using namespace jetpinn;
 using namespace jetpinn::optimize;
 
 namespace {
@@ -116,15 +117,15 @@ TEST_CASE("the parallel Gram matrix and its Cholesky factor solve a system", "[o
   const Index size = GENERATE(1, 37, 333, 701);
   const Matrix a = Matrix::Random(size, size + 50);
   Matrix gram = Matrix::Zero(size, size);
-  add_outer_product(a, 1.0, gram);
+  linalg::add_outer_product(a, 1.0, gram);
   Matrix single = Matrix::Zero(size, size);
-  add_outer_product<float>(a, 1.0, single);
+  linalg::add_outer_product<float>(a, 1.0, single);
   CHECK(Matrix((single - gram).triangularView<Eigen::Lower>()).norm() < 1e-6 * gram.norm());
-  REQUIRE(cholesky(gram));
+  REQUIRE(linalg::cholesky(gram));
   const Matrix expected = Matrix::Random(size, 3);
-  Matrix b = product(a, transposed_product(a, expected));
-  solve_factored(gram, b);
+  Matrix b = linalg::product(a, linalg::transposed_product(a, expected));
+  linalg::solve_factored(gram, b);
   CHECK((b - expected).norm() < 1e-9 * expected.norm());
   Matrix indefinite = -Matrix::Identity(size, size);
-  CHECK_FALSE(cholesky(indefinite));
+  CHECK_FALSE(linalg::cholesky(indefinite));
 }

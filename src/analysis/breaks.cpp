@@ -8,6 +8,7 @@
 
 #include "expression/enclosure.hpp"
 #include "problem/formula_source.hpp"
+#include "jets/plan.hpp"
 
 namespace jetpinn::analysis {
 namespace {
@@ -89,10 +90,11 @@ class BreakFinder::Search {
     constexpr double share = 0.47;
     // Bounds can be too wide for ever, as those of x − x are. Breadth first, they only cost depth.
     std::ptrdiff_t patience = 4096;
+    const double narrowest = 1e-13 * finder_.system_.range.length();
     std::deque<Stretch> open{stretch(known.front().before, known.back().after)};
     for (; !open.empty() && open.size() + found.size() < most_switches; open.pop_front()) {
       const auto [from, to, first, last] = open.front();
-      if (first == last && (is_constant(from, to) || --patience < 0)) continue;
+      if (first == last && (to - from < narrowest || is_constant(from, to) || --patience < 0)) continue;
       if (first != last) patience = std::max<std::ptrdiff_t>(patience, 0) + 4;
       const auto inner = std::partition_point(known.begin(), known.end(),
                                               [&, from = from](auto c) { return c.before <= from; });
@@ -109,6 +111,7 @@ class BreakFinder::Search {
         open.insert(open.end(), {{from, middle, first, branch}, {middle, to, branch, last}});
       } else if (first != last) {
         found.push_back(finder_.cut_at(to));
+        found.back().error = resolution(finder_.system_.range, to);
       }
     }
     return open.empty();
@@ -141,7 +144,7 @@ class BreakFinder::Search {
   bool is_constant(double from, double to) {
     for (std::size_t i = 0; i < values_.size(); ++i)
       arguments_[i] = is_place(i) ? Interval{from, to} : Interval{values_[i], values_[i]};
-    enclose(switch_.program, arguments_.data(), 0, bounds_.data());
+    enclose(switch_.program, arguments_.data(), bounds_.data());
     const Interval& range = bounds_[switch_.program.outputs[0]];
     return branch_of(range.lower) == branch_of(range.upper);
   }
@@ -165,7 +168,7 @@ BreakFinder::BreakFinder(const LineSystem& system, int unknowns)
   };
   for (const Equation& equation : system.equations) gather(equation.formula);
   for (const Condition& condition : system.conditions) {
-    if (condition.kind == Condition::Kind::mean) gather(condition.formula);
+    if (condition.kind != Condition::Kind::at_points) gather(condition.formula);
   }
   const std::vector<int> nodes = graph.beneath(outputs);
   std::vector<int> quantities;
@@ -194,6 +197,21 @@ BreakFinder::BreakFinder(const LineSystem& system, int unknowns)
     switches_.push_back({expression::Program(graph, {selector}), whole_part});
     // A divisor that passes through zero is a pole far more often than a jump.
     if (graph[node].op != Op::divide) note_unknowns(switches_.back().program.arguments);
+  }
+  // Where a leading coefficient passes through zero, a solution may end or branch. Where the next
+  // one does, a boundary-value problem may have a layer.
+  const bool seeks_turning_points = !system.starts_from_initial_values();
+  for (const int output : outputs) {
+    for (const int node : graph[output].has_coordinate ? graph.beneath({output}) : std::vector<int>()) {
+      if (!graph.is_field(node)) continue;
+      const Argument read = graph.argument_of(node);
+      const int order = jets::order(read.derivative);
+      const bool turns = order > 0 && order + 1 == system.orders[read.index] && seeks_turning_points;
+      if (order < system.orders[read.index] && !turns) continue;
+      const int leading = graph.partial(output, node);
+      if (graph[leading].is_coefficient() && selectors.insert({leading, false}).second)
+        switches_.push_back({expression::Program(graph, {leading}), false});
+    }
   }
   for (const Event& event : system.events) note_unknowns(event.place.arguments());
   for (const Break& declared : system.breaks) note_unknowns(declared.place.arguments());

@@ -14,6 +14,8 @@ struct Cut {
   double at = 0;
   double before = 0;
   double after = 0;
+  /// How far `at` may be from the true place, if that had to be searched for.
+  double error = 0;
 };
 
 /// Finds where the equations jump or have a kink: events, declared breaks, the knots of inputs, and

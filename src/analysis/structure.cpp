@@ -72,6 +72,7 @@ Structure analyse(const Problem& problem) {
   for_each_node(problem, [&](const Term& term, const Graph& graph, int node) {
     structure.has_impulses |= is_impulse(graph, node);
     if (graph[node].op != Op::smooth_sqrt && graph[node].op != Op::odd_power) return;
+    if (graph[graph[node].a].op == Op::smooth_sqrt) return;
     structure.limits
         .emplace_back(Term{fmt::format("a root or power in {} is real", term.name),
                            Term::Role::equation, expression::compile(graph, {graph[node].a})})

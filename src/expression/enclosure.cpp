@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <boost/numeric/interval.hpp>
 
@@ -49,36 +50,45 @@ Enclosure apply_to_intervals(Op op, const Enclosure& a, const Enclosure& b, bool
   // clang-format on
 }
 
+/// For an input or an operation, from the bounds of the steps before it.
+Interval enclose_step(const Program& program, const Node& step, const Interval* results) {
+  if (step.op == Op::input) {
+    const auto [least, greatest] = program.inputs[static_cast<std::size_t>(step.number)]->extremes(
+        results[step.a].lower, results[step.a].upper);
+    return {least, greatest};
+  }
+  const auto operand = [&](int at) {
+    return at < 0 ? Enclosure(0) : Enclosure(results[at].lower, results[at].upper);
+  };
+  const Enclosure bounds =
+      apply_to_intervals(step.op, operand(step.a), operand(step.b), step.a == step.b);
+  return {bounds.lower(), bounds.upper()};
+}
+
 }  // namespace
 
-void enclose(const Program& program, const Interval* arguments, double rounding,
-             Interval* results) {
-  const auto operand = [&](int step) {
-    return step < 0 ? Enclosure(0) : Enclosure(results[step].lower, results[step].upper);
-  };
+void enclose(const Program& program, const Interval* arguments, Interval* results) {
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Node& step = program.steps[s];
-    Interval& result = results[s];
-    if (step.op == Op::number) {
-      result = {step.number, step.number};
-      continue;
-    }
-    const auto index = static_cast<std::size_t>(step.number);
-    if (step.op == Op::argument) {
-      result = arguments[index];
-    } else if (step.op == Op::input) {
-      const auto [least, greatest] =
-          program.inputs[index]->extremes(results[step.a].lower, results[step.a].upper);
-      result = {least, greatest};
-    } else {
-      const Enclosure bounds =
-          apply_to_intervals(step.op, operand(step.a), operand(step.b), step.a == step.b);
-      result = {bounds.lower(), bounds.upper()};
-    }
-    if (rounding > 0 && std::isfinite(result.width())) {
-      result = {result.lower - rounding * std::abs(result.lower),
-                result.upper + rounding * std::abs(result.upper)};
-    }
+    results[s] = step.op == Op::number     ? Interval{step.number, step.number}
+                 : step.op == Op::argument ? arguments[static_cast<std::size_t>(step.number)]
+                                           : enclose_step(program, step, results);
+  }
+}
+
+void enclose_rounding(const Program& program, const double* values, Interval* results) {
+  // Just over half a unit in the last place, or adding it would change nothing.
+  constexpr double rounding = 0.6 * std::numeric_limits<double>::epsilon();
+  for (std::size_t s = 0; s < program.steps.size(); ++s) {
+    const Node& step = program.steps[s];
+    Interval& result = results[s] = {values[s], values[s]};
+    const bool exact = step.op == Op::number || step.op == Op::step || step.op == Op::sign ||
+                       step.op == Op::floor || !std::isfinite(values[s]);
+    if (exact) continue;
+    if (step.op != Op::argument) result = enclose_step(program, step, results);
+    if (!std::isfinite(result.width())) result = {values[s], values[s]};
+    result = {result.lower - rounding * std::abs(result.lower),
+              result.upper + rounding * std::abs(result.upper)};
   }
 }
 

@@ -141,8 +141,12 @@ int Graph::slope(int node, bool second) {
     case Op::cos:
       return minus(apply(Op::sin, n.a));
     case Op::tan:
-    case Op::tanh:
-      return apply(n.op == Op::tan ? Op::add : Op::subtract, one, times(node, node));
+      return apply(Op::add, one, times(node, node));
+    case Op::tanh: {
+      // 1 − tanh² would be all rounding in the tails.
+      const int secant = over(one, apply(Op::cosh, n.a));
+      return times(secant, secant);
+    }
     case Op::asin:
     case Op::acos:
       return over(n.op == Op::asin ? one : minus(one),

@@ -258,12 +258,19 @@ int Parser::call(Op op, int a, int b) {
     return op == Op::step ? ramp : plus(-1, times(2, ramp));
   }
   if (operand.field_value < 0) return node;
-  if (graph_[node].op == Op::power && graph_.is_number(b) && graph_[b].number > 0 &&
-      graph_[b].number != std::floor(graph_[b].number)) {
-    return graph_.apply(Op::odd_power, a, b);
+  const bool is_root = graph_[node].op == Op::sqrt;
+  if (!is_root && (graph_[node].op != Op::power || !graph_.is_number(b))) return node;
+  double exponent = is_root ? 0.5 : graph_[b].number;
+  if (exponent <= 0 || exponent == std::floor(exponent)) return node;
+  // Rounded roots take up the part of the power that is infinitely steep at zero.
+  constexpr int most_roots = 8;
+  int base = a;
+  int width = exponent < 1 ? smoothing_width(a, operand.field_value) : -1;
+  for (int root = 0; exponent < 1 && root < most_roots; ++root, exponent *= 2) {
+    base = graph_.apply(Op::smooth_sqrt, base, width);
+    width = graph_.apply(Op::sqrt, graph_.apply(Op::abs, width));
   }
-  if (graph_[node].op != Op::sqrt) return node;
-  return graph_.apply(Op::smooth_sqrt, a, smoothing_width(a, operand.field_value));
+  return exponent == 1 ? base : graph_.apply(Op::odd_power, base, graph_.number(exponent));
 }
 
 int Parser::inside(const std::string& shape) {

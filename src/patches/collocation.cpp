@@ -156,6 +156,7 @@ void Collocation::factor(const Patch& patch, const Vector& scales, double stalen
   layout.half_width = h;
 
   // Rows are scaled by the size of their operator, so that pivots do not depend on units.
+  constexpr double least_scale = 1e-150;
   std::array<double, max_order + 1> powers{1};
   for (int q = 1; q <= max_order; ++q) powers[q] = powers[q - 1] * h;
   Matrix& rows = layout.row_scales;
@@ -163,7 +164,7 @@ void Collocation::factor(const Patch& patch, const Vector& scales, double stalen
   for (Index c = 0; c < partials_.cols(); ++c) {
     const auto [residual, variable, order, block] = layout.couplings[c];
     const double scale = scales[d_.slot(variable, 0)];
-    rows.col(residual) += (scale > 0 ? scale : 1) / powers[order] * partials_.col(c).cwiseAbs();
+    rows.col(residual) += (scale > 0 ? std::max(scale, least_scale) : 1) / powers[order] * partials_.col(c).cwiseAbs();
   }
   rows = rows.unaryExpr([](double size) { return std::isnormal(1 / size) ? 1 / size : 1; });
   Matrix& blocks = layout.solver->blocks();
@@ -201,6 +202,20 @@ const Matrix& Collocation::step_and_noise() {
   return steps_;
 }
 
+void Collocation::set_probe_load(Eigen::Ref<Vector> load) const {
+  const int p = d_.points();
+  const Range& range = d_.system.range;
+  for (Index c = 0; c < partials_.cols(); ++c) {
+    const auto [residual, variable, order, block] = layout_->couplings[c];
+    const double size = probe_sizes[variable] / std::pow(range.length(), order);
+    for (int i = 0; i < p; ++i)
+      load[residual * p + i] = std::hypot(load[residual * p + i], size * partials_(i, c));
+  }
+  // Neither even nor odd about any point, and so orthogonal to no mode.
+  for (Index row = 0; row < load.size(); ++row)
+    load[row] *= 1 + 0.9 * scatter(row / p, 0) * (places_[row % p] - range.lower) / range.length();
+}
+
 void Collocation::follow(Patch& patch) {
   const int p = d_.points();
   const Index columns = patch.state.cols();
@@ -214,15 +229,7 @@ void Collocation::follow(Patch& patch) {
   for (Index row = 0; row < loads.rows(); ++row)
     loads(row, tangent::noise) = scatter(row, draws) * rounding_.data()[row];
   loads.middleCols(tangent::first_unknown, unknown_loads_.cols()) = unknown_loads_;
-  for (Index residual = 0; residual < probe_loads.size() && !d_.is_layer(patch); ++residual) {
-    // Neither even nor odd about any point, and so orthogonal to no mode.
-    const Range& range = d_.system.range;
-    for (int i = 0; i < p; ++i) {
-      loads(residual * p + i, tangent::probe) =
-          probe_loads[residual] *
-          std::exp(scatter(residual, 0) * (places_[i] - range.lower) / range.length());
-    }
-  }
+  if (probe_sizes.size() > 0 && !d_.is_layer(patch)) set_probe_load(loads.col(tangent::probe));
   for (Index c = 0; c < partials_.cols(); ++c) {
     const auto [residual, variable, order, block] = layout_->couplings[c];
     Eigen::Matrix<double, Eigen::Dynamic, 1, 0, Scheme::most_points> taylor = partials_.col(c);
@@ -337,10 +344,10 @@ double Collocation::defect(const Patch& patch, const Vector& allowed) {
         sample_places.push_back(end_places[1]);
       }
       gather(scan.arguments(), sampled, sample_places.data());
-      scan.find_suspects(
-          samples, arguments_.data(),
-          [&](const Argument& argument, double s) { return argument_at(patch, argument, s); },
-          suspects);
+      const auto read = [&](const Argument& argument, double s) {
+        return argument_at(patch, argument, s);
+      };
+      if (!scan.find_suspects(samples, arguments_.data(), read, suspects)) return HUGE_VAL;
     }
     if (d_.scans_functors && layout_->opaque[e] && problem::reads(formula, Kind::coordinate)) {
       const auto count = static_cast<int>(functor_samples * (patch.upper - patch.lower) /
@@ -398,7 +405,8 @@ double Collocation::growth_rate() const {
   return rates.allFinite() ? linalg::spectral_abscissa(std::move(rates)) : 0;
 }
 
-void Collocation::raise_to_balance(Vector& sizes) const {
+void Collocation::add_balance(const Patch& patch, Vector& sizes) const {
+  const double share = (patch.upper - patch.lower) / d_.system.range.length();
   const int middle = d_.points() / 2;
   Vector own = Vector::Zero(sizes.size());
   for (Index c = 0; c < partials_.cols(); ++c) {
@@ -409,7 +417,7 @@ void Collocation::raise_to_balance(Vector& sizes) const {
     own[variable] += size;
   }
   for (Index v = 0; v < sizes.size(); ++v) {
-    if (own[v] > 0) sizes[v] = std::max(sizes[v], terms_(middle, layout_->residual_of[v]) / own[v]);
+    if (own[v] > 0) sizes[v] += share * terms_(middle, layout_->residual_of[v]) / own[v];
   }
 }
 

@@ -44,8 +44,9 @@ class Collocation {
   double defect(const Patch& patch, const Vector& allowed);
   /// The largest rate at which a change of the state can grow, at the last node.
   [[nodiscard]] double growth_rate() const;
-  /// Raises each variable's size to that at which its terms would match the others in its equation.
-  void raise_to_balance(Vector& sizes) const;
+  /// Adds the patch's share in the mean, over the line, of the size at which each variable's terms
+  /// would match all those in its equation.
+  void add_balance(const Patch& patch, Vector& sizes) const;
 
   /// The solution at the nodes, a column for each slot.
   [[nodiscard]] const Matrix& values() const { return values_; }
@@ -56,8 +57,9 @@ class Collocation {
   /// Roughly, the multiply-adds of one iteration.
   [[nodiscard]] double cost() const;
 
-  /// For each residual, the size of the load that drives `tangent::probe`; or empty for none.
-  Vector probe_loads;
+  /// For each variable, a size. `tangent::probe` is driven by a load as large as the terms that
+  /// smooth fields of these sizes would have. Empty for no load.
+  Vector probe_sizes;
   /// Multiplies each kth derivative by this to the power k. Above 1, the highest dominates.
   double stretch = 1;
 
@@ -87,6 +89,7 @@ class Collocation {
               std::vector<double>& places) const;
   [[nodiscard]] double argument_at(const Patch& patch, const Argument& argument, double s) const;
   [[nodiscard]] double stretched(const Partial& part) const;
+  void set_probe_load(Eigen::Ref<Vector> load) const;
   void solve(Eigen::Ref<Matrix> loads);
 
   const Discretization& d_;

@@ -1,6 +1,7 @@
 #include "patches/march.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -17,9 +18,9 @@ constexpr int failures_before_patience = 4;
 /// The share of the goal that its last step may leave.
 constexpr double leftover = 0.03;
 /// How far the partials may have moved before the factor is renewed: while iterating, and for
-/// sensitivities.
+/// the tangents, which may swell a millionfold in a fast phase and must shrink back truly.
 constexpr double staleness = 0.03;
-constexpr double sensitivity_staleness = 1e-6;
+constexpr double tangent_staleness = 1e-8;
 }  // namespace newton
 
 namespace window {
@@ -97,11 +98,25 @@ class March {
       accept(std::move(patch));
       if (!state_.col(tangent::value).allFinite()) return fail(own.place.value_or(x));
       // A window that the segment cut short says nothing against the last length.
-      const bool keeps = factor >= 1 && (failures > 0 || factor < window::least_growth);
-      if (!keeps) length = factor > 1 ? std::max(length, factor * width) : factor * width;
+      if (reaches_end && factor >= 1) {
+        length = std::max(length, factor * width);
+      } else {
+        length = next_length(width, failures > 0 ? std::min(factor, 1.0) : factor);
+      }
       failures = 0;
     }
     return true;
+  }
+
+  double next_length(double width, double factor) {
+    // Gustafsson's prediction: a window that had to be shorter than the last will be so again.
+    const double ideal = factor * width;
+    const double trend = std::clamp(ideal / std::exchange(last_ideal_, ideal), 0.5, 1.0);
+    if (factor * trend < 1 && factor < window::most_growth) return ideal * trend;
+    unused_growth_ *= factor;
+    if (factor < window::least_growth && unused_growth_ < window::most_growth) return width;
+    unused_growth_ = 1;
+    return std::max(factor, window::least_growth) * width;
   }
 
   bool fail(double place) {
@@ -138,7 +153,8 @@ class March {
       const double contraction = size / last;
       const double left = size * std::min(1.0, contraction / (1 - std::min(contraction, 0.5)));
       if (iterations_ > 1 && (left <= newton::leftover || size <= 1)) {
-        allowed_ = allowed_errors(d_, patch, scales_, steps.col(1), d_.goal, p);
+        noise_ = steps.col(1);
+        allowed_ = allowed_errors(d_, patch, scales_, noise_, d_.goal, p);
         return true;
       }
       if (std::isinf(size) || (contraction > 1 && iterations_ > 2 && !patiently)) return false;
@@ -165,7 +181,7 @@ class March {
     const int p = d_.points();
     // Even a window that is far too long shows what sizes are to come.
     if (d_.expected.size() == 0 && !d_.is_layer(patch)) expected_ = expected_.cwiseMax(magnitudes_);
-    error_ = tail_ratio(d_, patch.weights.col(tangent::value), allowed_);
+    error_ = tail_ratio(d_, patch.weights.col(tangent::value), noise_, allowed_);
     double factor = window::safety * std::pow(error_, -1.0 / (p - 1));
     if (error_ <= 1 && collocation_.defect(patch, allowed_) > 1) {
       error_ = HUGE_VAL;
@@ -190,14 +206,13 @@ class March {
   }
 
   void accept(Patch patch) {
-    const bool has_sensitivities = state_.cols() > tangent::first_unknown;
-    if (has_sensitivities) collocation_.factor(patch, scales_, newton::sensitivity_staleness);
+    collocation_.factor(patch, scales_, newton::tangent_staleness);
     collocation_.follow(patch);
     patch.weights.col(tangent::step).setZero();
     state_ = d_.handed_over(patch);
     if (!d_.is_layer(patch)) {
       mesh_.extents.include(collocation_.values());
-      collocation_.raise_to_balance(mesh_.extents.balance);
+      collocation_.add_balance(patch, mesh_.extents.balance);
       previous_ = magnitudes_;
     }
     for (int v = 0; v < d_.system.variables(); ++v) {
@@ -215,9 +230,14 @@ class March {
   Matrix state_, values_;
   /// For each variable, its highest derivative at the end of the last window.
   Vector highest_;
+  /// What rounding does to the present window's weights.
+  Vector noise_;
   /// For each slot.
   Vector expected_, previous_, magnitudes_, scales_, allowed_;
   double length_;
+  double last_ideal_ = 0;
+  /// The product of the gains in length that have been passed up.
+  double unused_growth_ = 1;
   double error_ = 0;
   double rate_ = 0;
   double credit_ = 0;

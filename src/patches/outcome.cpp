@@ -78,7 +78,10 @@ std::shared_ptr<PatchFields> fields_of(const Discretization& d, const Mesh& mesh
     stored << own.col(tangent::value), own.rightCols(stored.cols() - 1);
     fields->boxes.insert(fields->boxes.end(), {d.on_line(*patch, patch->lower), patch->half_width()});
     for (int v = 0; v < system.variables(); ++v) {
-      const double effect = own.block(v * fields->units, tangent::bias, fields->units, 2).lpNorm<1>();
+      // The probe's response is the problem's condition number.
+      const auto columns_of = own.middleRows(v * fields->units, fields->units);
+      const double effect = columns_of.middleCols<2>(tangent::bias).lpNorm<1>() +
+                            epsilon * columns_of.col(tangent::probe).lpNorm<1>();
       rounding[v] = std::isnan(effect) ? HUGE_VAL : std::max(rounding[v], effect);
     }
   }

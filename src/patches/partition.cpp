@@ -55,6 +55,8 @@ std::vector<Segment> partition(const analysis::LineSystem& system,
     if (!is_last) {
       segments.push_back(
           {cut.at, cuts[i + 1].at, cut.after, std::max(cut.after, cuts[i + 1].before)});
+      segments.back().lower_error = cut.error;
+      segments.back().upper_error = cuts[i + 1].error;
     } else if (jumps) {
       segments.push_back(instant(system.range, cut.at, cut.before));
     }

@@ -22,6 +22,9 @@ struct Segment {
   std::shared_ptr<const std::vector<analysis::Equation>> equations{};
   /// What happens at its upper end.
   std::vector<const Event*> events{};
+  /// `Cut::error` of its ends.
+  double lower_error = 0;
+  double upper_error = 0;
 
   [[nodiscard]] double evaluable(double x) const { return std::clamp(x, first, last); }
   /// The shortest patch at x whose nodes rounding can tell apart.

@@ -116,7 +116,17 @@ Matrix Discretization::handed_over(const Patch& patch) const {
                                  (patch.unresolved ? unseen_share * change : 0);
   }
 
+  // If a break is off by δx, the state is by its slope times δx.
   const Segment& segment = segments[patch.segment];
+  for (const auto& [s, error] : {std::pair(-1, patch.lower == segment.lower ? segment.lower_error : 0),
+                                 std::pair(1, patch.upper == segment.upper ? segment.upper_error : 0)}) {
+    for (int v = 0; v < system.variables() && error > 0; ++v) {
+      for (int k = 0; k < system.orders[v]; ++k) {
+        next(system.first_state[v] + k, s < 0 ? tangent::bias : tangent::noise) +=
+            scatter(s + 1, draw) * error * derivative(patch, v, k + 1, s, 1)[0];
+      }
+    }
+  }
   if (patch.upper < segment.upper) return next;
   const auto field = [&](const Argument& argument) {
     RowVector sum = RowVector::Zero(columns);

@@ -20,80 +20,95 @@ Scan::Scan(const expression::Expression& expression)
   for (int s = 0; s < static_cast<int>(program_.steps.size()); ++s) {
     const expression::Node& step = program_.steps[s];
     if (step.op > Op::divide ? varies(step) : step.op == Op::divide && varies(program_.steps[step.b]))
-      watched_.push_back(s);
+      watched_.push_back({s});
   }
 }
 
-/// Also leaves every step's bounds.
-double Scan::width_between(int step, const double* first, const double* second) {
+void Scan::Watch::see(double value) {
+  lowest = std::fmin(lowest, value);
+  highest = std::fmax(highest, value);
+}
+
+bool Scan::Watch::explains(double width) const {
+  // Of a function that the samples resolve, no gap holds this share of the whole change. Bounds
+  // are loose, so a small share of its size means nothing either.
+  constexpr double share_of_change = 0.5;
+  constexpr double share_of_size = 0.01;
+  return width <= share_of_change * (highest - lowest) ||
+         width <= share_of_size * std::max(highest, -lowest);
+}
+
+void Scan::enclose_between(const double* first, const double* second) {
   for (std::size_t i = 0; i < arguments_.size(); ++i)
     arguments_[i] = {std::min(first[i], second[i]), std::max(first[i], second[i])};
-  enclose(program_, arguments_.data(), 0, bounds_.data());
+  enclose(program_, arguments_.data(), bounds_.data());
+}
+
+double Scan::width_of(int step) const {
   return std::isnan(bounds_[step].width()) ? 0 : bounds_[step].width();
 }
 
-void Scan::close_in(int step, double from, double to, const Read& read,
-                    std::vector<double>& suspects) {
-  // Once the bounds have shrunk this far, the points on the way have seen the change, or there was
-  // none and the bounds were merely loose.
-  constexpr double resolved = 0.1;
-  constexpr double finest = 4 * std::numeric_limits<double>::epsilon();
+/// Branch and bound, the widest gap first.
+bool Scan::close_in(Watch& watch, const Read& read, std::vector<double>& suspects) {
+  constexpr int most_cuts = 300;
+  constexpr double finest = 8 * std::numeric_limits<double>::epsilon();
+  // Bounds this many times wider than all that was seen are more than loose.
+  constexpr double telling_excess = 1e3;
   const auto arguments_at = [&](double s) {
     std::vector<double> values;
     values.reserve(arguments_.size());
     for (const Argument& argument : program_.arguments) values.push_back(read(argument, s));
     return values;
   };
-  std::vector<double> first = arguments_at(from);
-  std::vector<double> last = arguments_at(to);
-  double widest = 0;
-  for (double width = 0; width >= resolved * widest && to - from > finest;) {
-    const double middle = suspects.emplace_back((from + to) / 2);
-    std::vector<double> between = arguments_at(middle);
-    const double left = width_between(step, first.data(), between.data());
-    const double right = width_between(step, between.data(), last.data());
-    (left > right ? to : from) = middle;
-    (left > right ? last : first) = std::move(between);
-    width = std::max(left, right);
-    if (width == 0) return;
-    if (std::isfinite(width)) widest = std::max(widest, width);
-  }
-}
-
-void Scan::find_suspects(const std::vector<double>& samples, const double* values, const Read& read,
-                         std::vector<double>& suspects) {
-  // Of a function that the samples resolve, no gap holds this share of the whole change.
-  constexpr double suspicious = 0.5;
-  const std::size_t inputs = arguments_.size();
-  struct Seen {
-    double lowest = HUGE_VAL, highest = -HUGE_VAL, widest = 0;
-    std::size_t gap = 0;
-  };
-  std::vector<Seen> seen(watched_.size());
-  for (std::size_t i = 0; i < samples.size(); ++i, values += inputs) {
-    program_.trace(values, steps_.data());
-    if (i > 0) width_between(0, values - inputs, values);
-    for (std::size_t w = 0; w < watched_.size(); ++w) {
-      Seen& own = seen[w];
-      own.lowest = std::min(own.lowest, steps_[watched_[w]]);
-      own.highest = std::max(own.highest, steps_[watched_[w]]);
-      if (i == 0 || !(bounds_[watched_[w]].width() > own.widest)) continue;
-      own.widest = bounds_[watched_[w]].width();
-      own.gap = i;
+  std::vector<Gap>& gaps = watch.gaps;
+  std::make_heap(gaps.begin(), gaps.end());
+  for (int cut = 0; !gaps.empty() && !watch.explains(gaps.front().width); ++cut) {
+    if (cut == most_cuts)
+      return gaps.front().width < telling_excess * std::max(watch.highest, -watch.lowest);
+    std::pop_heap(gaps.begin(), gaps.end());
+    const auto [width, from, to] = gaps.back();
+    gaps.pop_back();
+    const std::vector<double> first = arguments_at(from);
+    const std::vector<double> last = arguments_at(to);
+    const double middle = (from + to) / 2;
+    const std::vector<double> between = arguments_at(middle);
+    if (to - from < finest || between == first || between == last) continue;
+    suspects.push_back(middle);
+    program_.trace(between.data(), steps_.data());
+    watch.see(steps_[watch.step]);
+    for (const bool left : {true, false}) {
+      enclose_between(between.data(), (left ? first : last).data());
+      gaps.push_back({width_of(watch.step), left ? from : middle, left ? middle : to});
+      std::push_heap(gaps.begin(), gaps.end());
     }
   }
-  for (std::size_t w = 0; w < watched_.size(); ++w) {
-    const auto [lowest, highest, widest, gap] = seen[w];
-    if (gap > 0 && !(widest <= suspicious * (highest - lowest)))
-      close_in(watched_[w], samples[gap - 1], samples[gap], read, suspects);
+  return true;
+}
+
+bool Scan::find_suspects(const std::vector<double>& samples, const double* values, const Read& read,
+                         std::vector<double>& suspects) {
+  const std::size_t inputs = arguments_.size();
+  for (Watch& watch : watched_) {
+    watch.lowest = watch.highest = NAN;
+    watch.gaps.clear();
   }
+  for (std::size_t i = 0; i < samples.size(); ++i, values += inputs) {
+    program_.trace(values, steps_.data());
+    if (i > 0) enclose_between(values - inputs, values);
+    for (Watch& watch : watched_) {
+      watch.see(steps_[watch.step]);
+      if (i > 0 && width_of(watch.step) > 0)
+        watch.gaps.push_back({width_of(watch.step), samples[i - 1], samples[i]});
+    }
+  }
+  return std::all_of(watched_.begin(), watched_.end(),
+                     [&](Watch& watch) { return close_in(watch, read, suspects); });
 }
 
 double Scan::rounding_error(const double* values) {
-  for (std::size_t i = 0; i < arguments_.size(); ++i) arguments_[i] = {values[i], values[i]};
-  enclose(program_, arguments_.data(), 0.6 * std::numeric_limits<double>::epsilon(), bounds_.data());
-  const double width = bounds_[program_.outputs.front()].width();
-  return std::isfinite(width) ? width / 2 : 0;
+  program_.trace(values, steps_.data());
+  enclose_rounding(program_, steps_.data(), bounds_.data());
+  return width_of(program_.outputs.front()) / 2;
 }
 
 }  // namespace jetpinn::patches

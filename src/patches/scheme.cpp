@@ -64,6 +64,12 @@ Scheme make_scheme(Nodes kind, int p) {
     scheme.at_start[q] = q == 0 ? evaluated(-Vector::Ones(1)) : Matrix::Zero(1, p);
     scheme.at_end[q] = evaluated(Vector::Ones(1));
   }
+  // Integrating from node to node, as for a first-order system, makes Radau's method L-stable at
+  // every order. Otherwise it cannot step over a fast oscillation that has died away.
+  for (int q = 2; q <= max_order && kind == Nodes::radau; ++q) {
+    scheme.at_nodes[q] = scheme.at_nodes[q - 1] * scheme.at_nodes[1];
+    scheme.at_end[q] = scheme.at_nodes[q].bottomRows(1);
+  }
   return scheme;
 }
 

@@ -5,6 +5,9 @@
 namespace jetpinn::patches {
 namespace {
 
+/// The noise is one draw of many.
+constexpr double noise_margin = 8;
+
 template <class Measure>
 double largest_ratio(const Discretization& d, const Vector& allowed, Measure measure) {
   double worst = 0;
@@ -44,8 +47,6 @@ Vector error_scales(const Discretization& d, Vector magnitudes, const Vector& ra
 
 Vector allowed_errors(const Discretization& d, const Patch& patch, const Vector& scales,
                       const Eigen::Ref<const Vector>& noise, double goal, double damping) {
-  // The noise is one draw of many.
-  constexpr double noise_margin = 8;
   // Below this, numbers lose digits to underflow.
   constexpr double least = 1e-290;
   const double per_integral = patch.half_width() / damping;
@@ -67,10 +68,12 @@ Vector allowed_errors(const Discretization& d, const Patch& patch, const Vector&
 }
 
 double tail_ratio(const Discretization& d, const Eigen::Ref<const Vector>& weights,
-                  const Vector& allowed) {
+                  const Eigen::Ref<const Vector>& noise, const Vector& allowed) {
   const auto top = d.scheme->coefficients[0].bottomRows<2>();
   return largest_ratio(d, allowed, [&](Index first) {
-    return top.lazyProduct(weights.segment(first, d.points())).cwiseAbs().sum();
+    const double tail = top.lazyProduct(weights.segment(first, d.points())).cwiseAbs().sum();
+    // Rounding does not fall with the patch's length, and so says nothing about that.
+    return tail <= noise_margin * noise.segment(first, d.points()).lpNorm<Eigen::Infinity>() ? 0 : tail;
   });
 }
 

@@ -29,7 +29,7 @@ Vector allowed_errors(const Discretization& d, const Patch& patch, const Vector&
 
 /// The largest of the top two Legendre coefficients of any variable's w, over its allowed error.
 double tail_ratio(const Discretization& d, const Eigen::Ref<const Vector>& weights,
-                  const Vector& allowed);
+                  const Eigen::Ref<const Vector>& noise, const Vector& allowed);
 
 /// The largest change of any variable's w, over its allowed error.
 double change_ratio(const Discretization& d, const Eigen::Ref<const Vector>& change,

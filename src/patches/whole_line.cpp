@@ -53,7 +53,7 @@ void WholeLine::for_each_patch(const Mesh& mesh, Work work) {
   parallel::for_each_worker("jetpinn::patches", workers, [&](int worker) {
     Collocation& own = *workers_[worker];
     own.stretch = stretch_;
-    own.probe_loads = probe_loads_;
+    own.probe_sizes = probe_sizes_;
     for (Index i = count * worker / workers; i < count * (worker + 1) / workers; ++i) work(own, i);
   });
   patch_cost_ = workers_.front()->cost();
@@ -79,7 +79,7 @@ bool WholeLine::condense(Mesh& mesh, std::vector<Matrix>& transfers) {
     if (d_.is_layer(patch)) return;
     partials[i] = collocation.partials().row(d_.points() / 2).cwiseAbs();
     extents[i].include(collocation.values());
-    collocation.raise_to_balance(extents[i].balance);
+    collocation.add_balance(patch, extents[i].balance);
   });
 
   Extents& all = mesh.extents = Extents(d_);
@@ -91,7 +91,7 @@ bool WholeLine::condense(Mesh& mesh, std::vector<Matrix>& transfers) {
     largest = largest.size() == 0 ? partials[i] : largest.cwiseMax(partials[i]);
     all.lowest = all.lowest.cwiseMin(extents[i].lowest);
     all.highest = all.highest.cwiseMax(extents[i].highest);
-    all.balance = all.balance.cwiseMax(extents[i].balance);
+    all.balance += extents[i].balance;
   }
   set_scales(mesh, largest);
   for (int v = 0; v < d_.system.variables(); ++v)
@@ -131,7 +131,7 @@ void WholeLine::set_scales(const Mesh& mesh, const Vector& partials) {
     for (int slot = d_.slot(v, 1); slot <= d_.slot(v, system.orders[v]); ++slot)
       scales_[slot] = std::max(magnitudes[slot], scales_[slot - 1] / system.range.length());
   }
-  probe_loads_ = terms * sizes;
+  probe_sizes_ = sizes;
 }
 
 /// Makes the columns continuous. With z_i = A_i·c_i + b_i, where A_i is the end of an orthonormal
@@ -292,6 +292,8 @@ void WholeLine::solve(Mesh& mesh) {
     // residuals.
     if (!accepted.empty() &&
         (!defined || !(largest_ratio(step, last_sizes) < largest_ratio(last_step, last_sizes)))) {
+      // The first step solves a linear problem, and the later ones only refine it.
+      if (defined && d_.system.is_linear && iteration > 1) return;
       mesh.patches = accepted;
       take_step(damping /= 4);
       continue;
@@ -326,12 +328,12 @@ std::vector<double> WholeLine::errors(const Mesh& mesh) {
     const Vector allowed = allowed_errors(
         d_, patch, error_scales(d_, magnitudes, ranges).cwiseMax(least).cwiseMax(epsilon * scales_),
         patch.weights.col(tangent::noise), d_.goal, d_.points());
-    double ratio = tail_ratio(d_, patch.weights.col(tangent::value), allowed);
+    double ratio = tail_ratio(d_, patch.weights.col(tangent::value), patch.weights.col(tangent::noise), allowed);
     if (ratio <= 1) ratio = std::max(ratio, collocation.defect(patch, allowed));
     const Vector quiet = Vector::Zero(patch.weights.rows());
     for (const auto& [column, scales] : probes) {
       if (d_.is_layer(patch)) break;
-      ratio = std::max(ratio, tail_ratio(d_, patch.weights.col(column),
+      ratio = std::max(ratio, tail_ratio(d_, patch.weights.col(column), quiet,
                                          allowed_errors(d_, patch, scales, quiet, probe_goal, d_.points())));
     }
     ratios[i] = ratio;

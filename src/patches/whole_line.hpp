@@ -45,7 +45,7 @@ class WholeLine {
   std::vector<std::unique_ptr<Collocation>> workers_;
   /// For each slot, a size that suits the operator, even where the solution is zero.
   Vector scales_;
-  Vector probe_loads_;
+  Vector probe_sizes_;
   double stretch_ = 1;
   double patch_cost_ = 0;
 };

@@ -20,12 +20,15 @@ void for_each_other_solution(const patches::Line& line, const statistics::Fit& f
   constexpr double different = 1e-2;
   // Each try may take this many times the answer's work, or so much.
   constexpr double budget_growth = 2;
-  constexpr double least_budget = 2e7;
+  constexpr double least_budget = 5e6;
   const analysis::LineSystem& system = line.system;
   if (system.is_linear || system.starts_from_initial_values() || fit.fields().free_modes() > 0) return;
   const auto& answer = dynamic_cast<const patches::PatchFields&>(fit.fields());
   const patches::Guess known = patches::guess_from(system, fit.solution.fields);
   const std::vector<bool> may_jump = fields_that_may_jump(system);
+  const auto differs = [&](const forward::Approximation& other) {
+    return distance(answer, dynamic_cast<const patches::PatchFields&>(other), may_jump) > different;
+  };
   // Half a sine suits fixed ends, and a quarter or a level a free one.
   struct Bulge {
     double height, half_waves, phase;
@@ -47,16 +50,14 @@ void for_each_other_solution(const patches::Line& line, const statistics::Fit& f
     const forward::Result found = solver.solve(rough_goal);
     if (record.interrupted()) return;
     if (!found.failure.empty() || found.violation > different * different) continue;
-    const auto& other = dynamic_cast<const patches::PatchFields&>(*found.fields);
-    if (std::min(distance(other, answer, may_jump), distance(answer, other, may_jump)) < different)
-      continue;
+    if (!differs(*found.fields)) continue;
     const statistics::Fit candidate = estimate::refit_on_patches(
         line, statistics::linearized_fit(line.problem, found), estimate::working_goal, record);
     // Readings tell solutions apart.
     constexpr double about_as_good = 3.84;
     const bool is_rival = !problem::has_readings(line.problem) ||
                           candidate.regression.deviance < fit.regression.deviance + about_as_good;
-    if (candidate.converged() && is_rival && distance(candidate.fields(), answer, may_jump) > different &&
+    if (candidate.converged() && is_rival && differs(candidate.fields()) &&
         !visit(candidate))
       return;
   }

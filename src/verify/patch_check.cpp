@@ -31,14 +31,22 @@ Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Recor
        goal /= goal_ratio) {
     Fit richer = estimate::refit_on_patches(line, fit, goal, record);
     if (record.interrupted()) break;
-    if (!richer.converged()) return richer;
+    if (!richer.converged()) {
+      fit = std::move(richer);
+      break;
+    }
     const double error = richer.solution.error + distance(fit.fields(), patches_of(richer), may_jump);
     fit = std::move(richer);
-    const bool is_last = error < 0.1 * tolerance || goal / goal_ratio < finest_goal / 2;
-    if (!is_last) continue;
+    // A finer goal does nothing against rounding.
+    const bool improvable = error > 0.1 * tolerance && error > 2 * fit.solution.error;
+    if (improvable && goal / goal_ratio > finest_goal / 2) continue;
     fit.solution.error = fit.solution.uncorrected_error = error;
-    if (!(error < tolerance)) fit.failure = statistics::too_inaccurate(error, tolerance);
     break;
+  }
+  if (fit.solution.stop != forward::Stop::failed && !(fit.solution.error < tolerance)) {
+    fit.failure = statistics::too_inaccurate(fit.solution.error, tolerance) +
+                  " The problem magnifies the least error, as chaos, an instability or a "
+                  "singularity does.";
   }
   return fit;
 }
@@ -73,8 +81,8 @@ Evidence check_on_richer_patches(const patches::Line& line, const analysis::Stru
   std::vector<std::string> notes;
   if (fit.converged() && fit.solution.violation > tolerance) {
     fit.failure = fmt::format(
-        "The equations and conditions contradict one another: {} is missed by {:.2g} of the fields' "
-        "size.",
+        "No solution was found that meets every equation and condition: {} is missed by {:.2g} of "
+        "the fields' size. They may contradict one another.",
         fit.solution.violated, fit.solution.violation);
   }
   if (fit.converged()) {
