@@ -35,10 +35,8 @@ void build(front::Lab& lab) {
   const double S0 = lab.setting("S0", N - I0, {0, (N - I0) * (1 + 1e-12)});
   const double end = lab.setting("T", lab.last_reading(100), positive);
   const std::array<double, 3> start{S0, I0, std::max(N - S0 - I0, 0.0)};
-  lab.refuse_far_above(N, "the population; for head counts, give --set N=... --set I0=...");
-  if (lab.table)
-    lab.notes.push_back(
-        fmt::format("The epidemic starts at t = 0 with I0 = {:g} in N = {:g}.", I0, N));
+  lab.refuse_far_above(N, "the population; for head counts, give --set N=...");
+  if (lab.table) lab.notes.push_back(fmt::format("The epidemic starts at t = 0, in N = {:g}.", N));
 
   Problem& problem = lab.problem;
   const Coordinate t = problem.coordinate("t", 0, end);
@@ -54,7 +52,13 @@ void build(front::Lab& lab) {
   };
   Term& epidemic =
       problem.equation("the epidemic", formula(balance, S.d(t), I.d(t), R.d(t), S, I, beta, gamma));
-  Term& first = problem.condition("the start", at(t, 0), {S, I, R}, {start.begin(), start.end()});
+  // Unless S0 is set, everyone who is not infected at first is susceptible.
+  const auto at_first = [=, S0_is_set = lab.flags.settings.count("S0") > 0](auto s, auto i, auto r, auto i0) {
+    const auto s0 = S0_is_set ? S0 + 0.0 * i0 : N - i0;
+    return std::array{s - s0, i - i0, r - (N - i0 - s0)};
+  };
+  Term& first = problem.condition("the start", at(t, 0),
+                                  formula(at_first, S, I, R, lab.first_level("I0", I0, {0, N})));
   problem.derive("R0", formula([](auto b, auto g) { return b / g; }, beta, gamma));
 
   Term& readings = lab.observe(I, [&] {

@@ -23,10 +23,11 @@ void derive_discharge_coefficient(front::Lab& lab, const Formula& C) {
 }
 
 void build(front::Lab& lab) {
-  const double h0 = lab.setting("h0", 1, positive);
+  const double h0 = lab.setting("h0", lab.largest_reading(1), positive);
   const double end = lab.setting("T", lab.last_reading(2), positive);
   lab.refuse_far_above(h0, "the first level; give that as --set h0=...");
-  if (lab.table) lab.notes.push_back(fmt::format("The tank starts at t = 0 with h0 = {:g}.", h0));
+  if (lab.table) lab.notes.emplace_back("The tank starts at t = 0.");
+
   Problem& problem = lab.problem;
   const Coordinate t = problem.coordinate("t", 0, end);
   const Field h = problem.field("h");
@@ -37,7 +38,8 @@ void build(front::Lab& lab) {
     return rate + c * sqrt((level.a > 0 ? level : 0.0 * level) + 1e-8);
   };
   problem.equation("outflow", formula(outflow, h.d(t), C, h, Smoothing{h}));
-  problem.condition("the start", at(t, 0), h, {h0});
+  const auto miss = [](auto level, auto first) { return level - first; };
+  problem.condition("the start", at(t, 0), formula(miss, h, lab.first_level("h0", h0, positive)));
   derive_discharge_coefficient(lab, C);
 
   const double true_c = lab.name == "forward" ? lab.setting("C", 1) : 1;

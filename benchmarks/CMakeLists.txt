@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 add_library(jetpinn_harness STATIC harness.cpp shapes.cpp)
 target_link_libraries(jetpinn_harness PUBLIC jetpinn::jetpinn benchmark::benchmark)
 
-add_executable(jetpinn_benchmarks main.cpp algebra.cpp interfaces.cpp steps.cpp)
+add_executable(jetpinn_benchmarks main.cpp algebra.cpp interfaces.cpp lines.cpp steps.cpp)
 target_link_libraries(jetpinn_benchmarks PRIVATE jetpinn_harness jetpinn_internal)
 
 # A program of its own, so that LibTorch's threads and memory touch no other benchmark.

@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
     register_steps();
     register_algebra();
     register_interfaces();
+    register_lines();
   });
 }

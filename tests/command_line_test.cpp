@@ -29,6 +29,8 @@ TEST_CASE("bad input gets status 2 and its cause", "[command]") {
        {"beam_inverse --out /proc", "cannot write"},
        {"beam_inverse >/dev/full", "standard output"},
        {"sir_inverse --data counts.csv", "more than the population"},
+       {"beam_inverse --method patches --optimizer adam", "are for the network"},
+       {"plate_inverse --method patches", "more than one coordinate"},
        {"jetpinn", "subcommand"},
        {"jetpinn solve none.toml", "cannot read none.toml"},
        {"jetpinn predict . --at far.csv", "cannot read"}}));
@@ -96,10 +98,10 @@ TEST_CASE("a stopped run leaves a model, spares an earlier result, and can be re
           "[command]") {
   const Workspace workspace;
   const std::string slow = " beam_inverse --recipe lab --optimizer adam:100000000 --out out --json";
-  REQUIRE(workspace.run("timeout -s KILL 1" + slow).status != 0);
+  REQUIRE(workspace.interrupt(slow, 2, "KILL").status != 0);
   CHECK(jetpinn::load_model(workspace.path("out/model.safetensors")).status == "unfinished");
 
-  const nlohmann::json stopped = workspace.run("timeout -s INT 1" + slow).json();
+  const nlohmann::json stopped = workspace.interrupt(slow, 1).json();
   CHECK(stopped["stages"][0]["stop_reason"] == "interrupted");
   const int done = stopped["stages"][0]["iterations"];
   const nlohmann::json resumed = workspace.solve(
@@ -108,7 +110,7 @@ TEST_CASE("a stopped run leaves a model, spares an earlier result, and can be re
   CHECK(resumed["stages"][0]["loss"] <= stopped["stages"][0]["loss"]);
 
   const std::string result = workspace.read("out/model.safetensors");
-  REQUIRE(workspace.run("timeout -s INT 1" + slow).status != 0);
+  REQUIRE(workspace.interrupt(slow, 1).status != 0);
   CHECK(workspace.read("out/model.safetensors") == result);
   CHECK(exists(workspace.path("out/checkpoint.safetensors")));
   CHECK_THAT(workspace.run("tank_inverse --out out --resume").err, mentions("other coordinates"));

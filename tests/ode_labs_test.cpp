@@ -4,6 +4,7 @@
 
 #include <Eigen/Cholesky>
 #include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
 #include "front/integrate.hpp"
 #include "testing.hpp"
@@ -112,7 +113,10 @@ TEST_CASE("the forward labs reach their accuracy", "[labs]") {
 
 TEST_CASE("estimates and error bars are those of classical least squares", "[labs]") {
   const std::string seed = "--seed " + std::to_string(GENERATE(range(0, 10)));
-  for (const Lab& lab : labs()) check_against_classical(lab, Workspace(), seed);
+  for (const Lab& lab : labs()) {
+    for (const char* method : {"", " --method patches"})
+      check_against_classical(lab, Workspace(), seed + method);
+  }
 }
 
 TEST_CASE("SI units and head counts need no tuning", "[labs]") {
@@ -148,8 +152,9 @@ TEST_CASE("the listed stages alone move the estimates, and the verdict says how 
       for (Eigen::Index k = 0; k < values.size(); ++k) {
         const double value = summary["unknowns"][lab.unknowns[k]]["value"];
         if (summary["verdict"] == "converged") CHECK(value == within(values[k], errors[k]));
-        if (flags == "--optimizer adam,lbfgs")
-          CHECK(value == near(values[k], lab.program == "beam_inverse" ? 0.002 : 0.01));
+        if (flags == "--optimizer adam,lbfgs") CHECK(value == near(values[k], 0.002));
+        if (flags == "--optimizer adam:40") CHECK(summary["verdict"] == "not_converged");
+        CHECK(summary["unknowns"][lab.unknowns[k]]["std_error"].get<double>() == near(errors[k], 0.05));
         if (flags == "--recipe lab") CHECK(value == near(values[k], 0.03));
       }
     }
@@ -163,6 +168,27 @@ TEST_CASE("without readings nothing is identifiable, but there is advice", "[lab
   CHECK(tank["unknowns"]["C"]["std_error"].is_null());
   CHECK(tank["advice"][0]["at"]["t"].get<double>() == within(1, 0.01));
   CHECK(tank["advice"][0]["sensitivity"]["C"].get<double>() == near(-0.5, 1e-4));
+}
+
+TEST_CASE("a first level that is not set is estimated", "[labs]") {
+  const Workspace workspace;
+  std::string tank = "t,h\n";
+  std::string outbreak = "t,I\n";
+  for (int i = 1; i <= 12; ++i) {
+    tank += fmt::format("{},{}\n", i, std::pow(std::sqrt(2.5) - 0.1 * i, 2));
+    const VectorXd day = VectorXd::Constant(1, 8.0 * i);
+    outbreak += fmt::format("{},{}\n", day[0], epidemic(1, 1e-4)(Eigen::Vector2d(0.3, 0.1), day)[0]);
+  }
+  workspace.write("tank.csv", tank);
+  workspace.write("outbreak.csv", outbreak);
+  const nlohmann::json drained = workspace.solve("tank_inverse --data tank.csv");
+  CHECK(drained["verdict"] == "converged");
+  CHECK(drained["unknowns"]["C"]["value"].get<double>() == near(0.2, 1e-4));
+  CHECK(drained["unknowns"]["h0"]["value"].get<double>() == near(2.5, 1e-4));
+  const nlohmann::json spread = workspace.solve("sir_inverse --data outbreak.csv");
+  CHECK(spread["verdict"] == "converged");
+  CHECK(spread["unknowns"]["beta"]["value"].get<double>() == near(0.3, 1e-3));
+  CHECK(spread["unknowns"]["I0"]["value"].get<double>() == near(1e-4, 1e-2));
 }
 
 TEST_CASE("the discharge coefficient follows from the areas", "[labs]") {

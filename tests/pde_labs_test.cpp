@@ -46,8 +46,8 @@ TEST_CASE("the plate's constant edge is recovered", "[plate]") {
   const Workspace workspace;
   const nlohmann::json own = workspace.solve("plate_inverse");
   CHECK(own["verdict"] == "converged");
-  CHECK(own["errors"]["top_edge"] < 1e-4);
-  CHECK(own["errors"]["T"] < 1e-4);
+  CHECK(own["errors"]["top_edge"].get<double>() < 1e-4);
+  CHECK(own["errors"]["T"].get<double>() < 1e-4);
   workspace.write("warm.csv", plate_readings(0.37, 0));
   CHECK(value(workspace.solve("plate_inverse --data warm.csv"), "T_top") == within(0.37, 1e-4));
   CHECK(workspace.solve("plate_inverse --lab no-data")["verdict"] == "not_identifiable");
@@ -75,7 +75,7 @@ TEST_CASE("the cylinder gives density and viscosity", "[cylinder]") {
   CHECK(summary["verdict"] == "converged");
   CHECK(value(summary, "rho") == near(1, 0.002));
   CHECK(value(summary, "mu") == near(0.01, 0.002));
-  CHECK(summary["errors"]["velocity"] < 1e-3);
+  CHECK(summary["errors"]["velocity"].get<double>() < 1e-3);
 }
 
 TEST_CASE("velocities alone give only the kinematic viscosity", "[cylinder]") {
@@ -94,9 +94,9 @@ TEST_CASE("the cavity gives its coefficients, with the pressure a gauge", "[cavi
 
 TEST_CASE("the published recipes in space start and descend", "[recipes]") {
   const Workspace workspace;
-  // The recipes take long, so each is stopped early.
+  // The recipes take long, so each is stopped once it has shown progress twice.
   const std::string program = GENERATE("plate_inverse", "cylinder_inverse", "cavity_inverse");
-  REQUIRE(workspace.run("timeout -s INT 4 " + program + " --recipe lab --out out").status == 124);
+  workspace.interrupt(program + " --recipe lab --out out", 2);
   const auto history = workspace.rows("out/history.csv");
   REQUIRE(history.size() >= 2);
   CHECK(history.back()[2] < history.front()[2]);

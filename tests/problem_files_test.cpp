@@ -145,5 +145,6 @@ TEST_CASE("the inverse examples find their coefficients", "[examples]") {
 TEST_CASE("the library example runs", "[examples]") {
   const Workspace::Run run = Workspace().run("cooling");
   CHECK(run.status == 0);
-  CHECK_THAT(run.out, mentions("k = 0.0"));
+  // SciPy's curve_fit on the closed form gives 0.070226 ± 0.00098.
+  CHECK_THAT(run.out, mentions("k = 0.07023 ± 0.00098"));
 }

@@ -219,3 +219,43 @@ TEST_CASE("a periodic coordinate stands in for both conditions", "[solve]") {
   CHECK(summary.verdict == Verdict::converged);
   CHECK(summary.solution.evaluate(u, {1.0})[0] == near(std::sin(1.0), 1e-6));
 }
+
+TEST_CASE("a weight on readings moves the estimate, and the error bar allows for it", "[solve]") {
+  Problem problem = line("u_t", {{"m", 1}});
+  problem.condition("the level", at(t, 0), parse_formula({"u - m"}, problem));
+  problem.observe("one", u, {{0.5}, {1}, {1}});
+  problem.observe("another", u, {{1.5}, {2}, {1}}).weight = 3;
+  const Summary summary = solve(problem);
+  CHECK(summary["m"].value == near(1.75, 1e-3));
+  CHECK(summary["m"].std_error.value_or(0) == near(std::sqrt(10) / 4, 1e-3));
+}
+
+TEST_CASE("a joint fit has the error bar of the classical one", "[solve]") {
+  // The prior is on a field that no reading sees, so it only makes the fit a joint one.
+  const Readings readings = decay_readings(60);
+  Problem joint = decay("k", {{"k", 1, positive}}, readings);
+  const Field idle = joint.field("idle");
+  joint.condition("its ends", at(t, {0, 2}), idle, {1});
+  priors::smooth(joint, idle, {t});
+  const Summary classical = solve(decay("k", {{"k", 1, positive}}, readings));
+  const Summary summary = solve(joint);
+  const double error = classical["k"].std_error.value_or(0);
+  CHECK_THAT(summary.method, mentions("network"));
+  CHECK(summary["k"].value == within(classical["k"].value, 0.3 * error));
+  CHECK(summary["k"].std_error.value_or(0) == near(error, 0.15));
+}
+
+TEST_CASE("a loose tolerance makes no misfit, and a positive field's band stays positive", "[solve]") {
+  Readings exact = decay_readings(12, 1e-7);
+  exact.noise = {1e-7};
+  Options loose;
+  loose.tolerance = 0.1;
+  loose.method = GENERATE(Method::patches, Method::network);
+  CHECK(solve(decay("k", {{"k", 1, positive}}, exact), loose).verdict == Verdict::converged);
+
+  Problem vague = decay("k", {{"k", 1, positive}}, {{0.1}, {0.8}, {0.3}});
+  vague.fields[0].options.positive = true;
+  const Spread spread = solve(vague).solution.spread(u, {1.0});
+  CHECK(spread.band[0] > spread.upper[0] / 2);
+  CHECK(spread.lower[0] > 0);
+}

@@ -55,6 +55,12 @@ Workspace::Run Workspace::run(const std::string& command) const {
   return {WEXITSTATUS(status), read("stdout.txt"), read("stderr.txt")};
 }
 
+Workspace::Run Workspace::interrupt(const std::string& program, int lines,
+                                    const std::string& signal) const {
+  return run(": >progress.txt; " + program + " 2>progress.txt & while kill -0 $! && [ $(wc -l <progress.txt) -lt " +
+             std::to_string(lines) + " ]; do sleep 0.05; done; kill -" + signal + " $!; wait $!");
+}
+
 nlohmann::json Workspace::solve(const std::string& command) const {
   const Run result = run(command + " --json");
   if (result.status > 1) throw std::runtime_error(command + ": " + result.err);

@@ -28,6 +28,14 @@ double Lab::last_reading(double fallback) const {
   return last > 0 ? last : fallback;
 }
 
+double Lab::largest_reading(double fallback) const {
+  double largest = 0;
+  for (std::size_t c = table ? table->coordinate_count : 0; table && c < table->columns.size(); ++c) {
+    for (const double value : table->columns[c].values) largest = std::fmax(largest, value);
+  }
+  return largest > 0 ? largest : fallback;
+}
+
 void Lab::refuse_far_above(double limit, const std::string& what) const {
   if (!table) return;
   for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {
@@ -44,6 +52,13 @@ void Lab::refuse_far_above(double limit, const std::string& what) const {
 Formula Lab::sought(const std::string& symbol, double known, double start, Bounds bounds) {
   if (name == "forward") return constant(setting(symbol, known, bounds));
   return problem.unknown(symbol, setting(symbol, start, bounds), published ? Bounds{} : bounds);
+}
+
+Formula Lab::first_level(const std::string& symbol, double fallback, Bounds bounds) {
+  const double value = setting(symbol, fallback, bounds);
+  if (!table || flags.settings.count(symbol) > 0) return constant(value);
+  notes.push_back(fmt::format("{0} is estimated; if it is known, give --set {0}=...", symbol));
+  return problem.unknown(symbol, value, bounds);
 }
 
 std::vector<double> Lab::with_noise(std::vector<double> values, double size) const {

@@ -25,12 +25,19 @@ class Lab : public Study {
   double setting(const std::string& symbol, double fallback, Bounds bounds = {});
   /// The user's latest reading along the first coordinate, or `fallback` without a table.
   [[nodiscard]] double last_reading(double fallback) const;
+  /// Likewise the largest of the readings.
+  [[nodiscard]] double largest_reading(double fallback) const;
+
   /// Readings far above a constant that bounds them show that the user forgot to set it, and would
   /// give a confident, meaningless fit.
   void refuse_far_above(double limit, const std::string& what) const;
   /// A constant in the lab called "forward", and an unknown in the others. The published recipes
   /// train an unknown as it is, so they drop `bounds`.
   Formula sought(const std::string& symbol, double known, double start, Bounds bounds);
+
+  /// The level at which a field starts. With the user's readings it is an unknown, unless it is set,
+  /// since the lab's own would bias the fit.
+  Formula first_level(const std::string& symbol, double fallback, Bounds bounds);
 
   /// The true values, with noise of this size drawn from the seed.
   [[nodiscard]] std::vector<double> with_noise(std::vector<double> values, double size) const;

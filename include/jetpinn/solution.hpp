@@ -15,6 +15,9 @@ struct Spread {
   std::vector<double> band;
   /// For each unknown, the total derivative with respect to it, with the fields following.
   std::vector<std::vector<double>> sensitivities;
+  /// The band's ends. That of a field which is declared positive stays above zero.
+  std::vector<double> lower{};
+  std::vector<double> upper{};
 };
 
 /// The fitted fields and unknowns. Results hold each output at the first point, then at the next.

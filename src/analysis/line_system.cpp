@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <random>
 
 #include <fmt/format.h>
 
@@ -100,10 +101,42 @@ void add_implied_initial_values(LineSystem& system) {
   }
 }
 
-bool is_linear(const Formula& formula) {
+/// A functor is tried: its partials must not change with the fields, of either sign and any size.
+bool seems_linear(const Formula& formula, const Range& range) {
+  constexpr int places = 5;
+  std::mt19937_64 random(0);
+  std::uniform_real_distribution<double> draw(0.5, 1);
+  std::vector<double> arguments(formula.inputs());
+  std::vector<double> outputs(formula.outputs());
+  for (int place = 0; place < places; ++place) {
+    std::vector<double> first;
+    for (const double size : {1.0, -1e-6, 1e6, -3.0}) {
+      std::vector<double> partials(outputs.size() * arguments.size());
+      for (int i = 0; i < formula.inputs(); ++i) {
+        const Argument::Kind kind = formula.arguments()[i].kind;
+        arguments[i] = kind == Argument::Kind::field ? size * draw(random)
+                       : kind == Argument::Kind::coordinate ? range.lower + range.length() * (place + 0.5) / places
+                                                            : 0.7;
+      }
+      try {
+        formula.evaluate(1, arguments.data(), outputs.data(), partials.data());
+      } catch (const std::exception&) {
+        return false;
+      }
+      for (std::size_t at = 0; at < partials.size(); ++at) {
+        if (formula.arguments()[at % arguments.size()].kind != Argument::Kind::field) partials[at] = 0;
+      }
+      if (!first.empty() && partials != first) return false;
+      first = partials;
+    }
+  }
+  return true;
+}
+
+bool is_linear(const Formula& formula, const Range& range) {
   using expression::Op;
   if (!problem::reads(formula, Argument::Kind::field)) return true;
-  if (problem::is_opaque(formula)) return false;
+  if (problem::is_opaque(formula)) return seems_linear(formula, range);
   for (const auto& [graph, outputs] : problem::expressions_in(formula)) {
     for (const int node : graph->beneath(outputs)) {
       const expression::Node& n = (*graph)[node];
@@ -184,9 +217,9 @@ std::variant<LineSystem, std::string> line_system(const Problem& problem) {
   add_implied_initial_values(system);
   require_events_on_states(system);
   system.is_linear = true;
-  for (const Equation& equation : system.equations) system.is_linear &= is_linear(equation.formula);
-  for (const Condition& condition : system.conditions) system.is_linear &= is_linear(condition.formula);
-  for (const Event& event : system.events) system.is_linear &= is_linear(event.values);
+  for (const Equation& equation : system.equations) system.is_linear &= is_linear(equation.formula, *range);
+  for (const Condition& condition : system.conditions) system.is_linear &= is_linear(condition.formula, *range);
+  for (const Event& event : system.events) system.is_linear &= is_linear(event.values, *range);
   return system;
 }
 

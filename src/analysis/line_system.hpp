@@ -44,7 +44,7 @@ struct LineSystem {
   std::vector<Condition> conditions{};
   std::vector<Event> events{};
   std::vector<Break> breaks{};
-  /// Equations, conditions and events are all known to be linear in the fields.
+  /// Equations, conditions and events are all linear in the fields.
   bool is_linear = false;
 
   [[nodiscard]] int variables() const { return static_cast<int>(orders.size()); }

@@ -30,6 +30,8 @@ constexpr double least_budget = 1e9;
 ReducedFitOptions fit_options(double goal) {
   ReducedFitOptions options{goal, goal, credible_error};
   options.records_steps = true;
+  // The answer's last steps are cheap, and make every printed digit right.
+  if (goal < search_goal) options.negligible_step = 1e-3;
   return options;
 }
 
@@ -76,7 +78,8 @@ class Search {
     const Fit& best = candidates_.best();
     if (!best.converged()) return true;
     if (!has_readings_) return best.solution.violation > options_.tolerance;
-    return attempts_ < fewest_starts || candidates_.agreement() < 2 || is_poor(best) ||
+    // An earlier solution has had its own starts.
+    return attempts_ < fewest_starts - (earlier_ ? 1 : 0) || candidates_.agreement() < 2 || is_poor(best) ||
            best.regression.systematic;
   }
 

@@ -11,8 +11,7 @@ namespace {
 
 using statistics::Regression;
 
-/// In standard errors: what the last step, and the solver's own error, may still amount to.
-constexpr double negligible_step = 0.02;
+/// In standard errors: what the solver's own error may still amount to.
 constexpr double negligible_error = 0.05;
 /// Where the noise hides the solver's error, the fields may miss the tolerance by this factor.
 constexpr double hidden_error_allowance = 10;
@@ -88,7 +87,7 @@ class ReducedFit {
   }
 
   [[nodiscard]] bool is_settled(const Fit& fit) const {
-    return fit.regression.step_length < negligible_step || fit.regression.step_effect < resolution(fit);
+    return fit.regression.step_length < options_.negligible_step || fit.regression.step_effect < resolution(fit);
   }
 
   [[nodiscard]] bool is_resolved(const Regression& regression) const {

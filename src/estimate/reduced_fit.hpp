@@ -25,6 +25,8 @@ struct ReducedFitOptions {
   Index most_modes = std::numeric_limits<Index>::max();
   /// Each step is an iteration, where the solver has none of its own.
   bool records_steps = false;
+  /// In standard errors: a step that is not worth taking.
+  double negligible_step = 0.02;
 };
 
 /// Classical least squares: solve the physics, take a Gauss-Newton step on the readings and on any

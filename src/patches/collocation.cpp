@@ -297,7 +297,7 @@ void Collocation::sample(const Patch& patch, const std::vector<double>& local, M
     places.push_back(d_.segments[patch.segment].evaluable(patch.place(s)));
     double power = 1;
     for (int q = 0; q <= highest; ++q, power *= h) {
-      const RowVector integral = d_.scheme->at(s, q);
+      const Scheme::ShortRow integral = d_.scheme->at(s, q);
       for (int v = 0; v < d_.system.variables(); ++v) {
         const int order = d_.system.orders[v] - q;
         if (order < 0) continue;
@@ -315,7 +315,7 @@ void Collocation::sample(const Patch& patch, const std::vector<double>& local, M
 
 double Collocation::defect(const Patch& patch, const Vector& allowed) {
   // A functor cannot be looked into, so it is tried at this many places along the line.
-  constexpr double functor_samples = 50'000;
+  constexpr double functor_samples = 20'000;
   const int p = d_.points();
   // Extrapolating to an end magnifies a polynomial's error by about its degree.
   const double magnification = 4.0 * p;

@@ -54,31 +54,28 @@ bool Scan::close_in(Watch& watch, const Read& read, std::vector<double>& suspect
   constexpr double finest = 8 * std::numeric_limits<double>::epsilon();
   // Bounds this many times wider than all that was seen are more than loose.
   constexpr double telling_excess = 1e3;
-  const auto arguments_at = [&](double s) {
-    std::vector<double> values;
-    values.reserve(arguments_.size());
-    for (const Argument& argument : program_.arguments) values.push_back(read(argument, s));
-    return values;
-  };
   std::vector<Gap>& gaps = watch.gaps;
   std::make_heap(gaps.begin(), gaps.end());
   for (int cut = 0; !gaps.empty() && !watch.explains(gaps.front().width); ++cut) {
     if (cut == most_cuts)
       return gaps.front().width < telling_excess * std::max(watch.highest, -watch.lowest);
     std::pop_heap(gaps.begin(), gaps.end());
-    const auto [width, from, to] = gaps.back();
+    const Gap gap = gaps.back();
     gaps.pop_back();
-    const std::vector<double> first = arguments_at(from);
-    const std::vector<double> last = arguments_at(to);
-    const double middle = (from + to) / 2;
-    const std::vector<double> between = arguments_at(middle);
-    if (to - from < finest || between == first || between == last) continue;
+    const double middle = (gap.from + gap.to) / 2;
+    const std::size_t between = visited_.size();
+    for (const Argument& argument : program_.arguments) visited_.push_back(read(argument, middle));
+    const auto repeats = [&](std::size_t end) {
+      return std::equal(visited_.data() + between, visited_.data() + visited_.size(), &visited_[end]);
+    };
+    if (gap.to - gap.from < finest || repeats(gap.first) || repeats(gap.last)) continue;
     suspects.push_back(middle);
-    program_.trace(between.data(), steps_.data());
+    program_.trace(&visited_[between], steps_.data());
     watch.see(steps_[watch.step]);
-    for (const bool left : {true, false}) {
-      enclose_between(between.data(), (left ? first : last).data());
-      gaps.push_back({width_of(watch.step), left ? from : middle, left ? middle : to});
+    for (Gap half : {Gap{0, gap.from, middle, gap.first, between}, Gap{0, middle, gap.to, between, gap.last}}) {
+      enclose_between(&visited_[half.first], &visited_[half.last]);
+      half.width = width_of(watch.step);
+      gaps.push_back(half);
       std::push_heap(gaps.begin(), gaps.end());
     }
   }
@@ -88,6 +85,7 @@ bool Scan::close_in(Watch& watch, const Read& read, std::vector<double>& suspect
 bool Scan::find_suspects(const std::vector<double>& samples, const double* values, const Read& read,
                          std::vector<double>& suspects) {
   const std::size_t inputs = arguments_.size();
+  visited_.assign(values, values + samples.size() * inputs);
   for (Watch& watch : watched_) {
     watch.lowest = watch.highest = NAN;
     watch.gaps.clear();
@@ -98,7 +96,7 @@ bool Scan::find_suspects(const std::vector<double>& samples, const double* value
     for (Watch& watch : watched_) {
       watch.see(steps_[watch.step]);
       if (i > 0 && width_of(watch.step) > 0)
-        watch.gaps.push_back({width_of(watch.step), samples[i - 1], samples[i]});
+        watch.gaps.push_back({width_of(watch.step), samples[i - 1], samples[i], (i - 1) * inputs, i * inputs});
     }
   }
   return std::all_of(watched_.begin(), watched_.end(),

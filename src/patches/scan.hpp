@@ -36,6 +36,9 @@ class Scan {
     double width = 0;
     double from = 0;
     double to = 0;
+    /// Where the arguments at its ends are in `visited_`.
+    std::size_t first = 0;
+    std::size_t last = 0;
 
     bool operator<(const Gap& other) const {
       return width != other.width ? width < other.width : to - from < other.to - other.from;
@@ -59,7 +62,7 @@ class Scan {
   expression::Program program_;
   std::vector<Watch> watched_;
   std::vector<expression::Interval> arguments_, bounds_;
-  std::vector<double> steps_;
+  std::vector<double> steps_, visited_;
 };
 
 }  // namespace jetpinn::patches

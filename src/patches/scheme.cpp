@@ -75,14 +75,14 @@ Scheme make_scheme(Nodes kind, int p) {
 
 }  // namespace
 
-RowVector Scheme::at(double s, int q) const {
+Scheme::ShortRow Scheme::at(double s, int q) const {
   if (q >= 0 && std::abs(s) == 1) return s < 0 ? at_start[q] : at_end[q];
   const Matrix& table = coefficients[std::max(q, 0)];
   const int order = std::max(-q, 0);
-  RowVector units(table.rows());
+  ShortRow units(table.rows());
   for_each_legendre(s, static_cast<int>(units.size()), order,
                     [&](int n, const auto& unit) { units[n] = unit[order]; });
-  return units * table;
+  return units.lazyProduct(table);
 }
 
 const Scheme& Scheme::of(Nodes kind, int points) {

@@ -20,6 +20,9 @@ enum class Nodes : std::uint8_t {
 struct Scheme {
   static constexpr int most_points = 20;
 
+  /// Over the nodes or the units, with no allocation.
+  using ShortRow = Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, most_points + max_order>;
+
   Vector nodes;
   /// Of the rule for ∫ ds.
   Vector quadrature;
@@ -32,7 +35,7 @@ struct Scheme {
 
   [[nodiscard]] int points() const { return static_cast<int>(nodes.size()); }
   /// From w to its q-fold integral at s. A negative q is a derivative.
-  [[nodiscard]] RowVector at(double s, int q) const;
+  [[nodiscard]] ShortRow at(double s, int q) const;
 
   static const Scheme& of(Nodes kind, int points);
 };

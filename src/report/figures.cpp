@@ -15,6 +15,7 @@ using Style = Series::Style;
 
 constexpr std::ptrdiff_t most_dots = 2000;
 constexpr std::size_t most_panels = 12;
+constexpr std::size_t most_fields = 48;
 
 std::vector<double> column(const std::vector<double>& values, std::ptrdiff_t rows, int index) {
   std::vector<double> result(rows);
@@ -79,12 +80,17 @@ Plot Figures::along(const std::string& title, const Formula& formula, int output
   const std::vector<double> x = positions(points, axis);
   const std::vector<double> y =
       column(summary_.solution.evaluate(formula, points), points.size(), output);
-  const std::vector<double> band =
-      column(summary_.solution.spread(formula, points).band, points.size(), output);
+  const Spread spread = summary_.solution.spread(formula, points);
+  std::vector<double> middle = column(spread.lower, points.size(), output);
+  std::vector<double> band = column(spread.upper, points.size(), output);
+  for (std::size_t i = 0; i < band.size(); ++i) {
+    band[i] = (band[i] - middle[i]) / 2;
+    middle[i] = std::isfinite(band[i]) ? middle[i] + band[i] : y[i];
+  }
   return {title,
           domain_.ranges[axis].name,
           "",
-          {{"95% band", Style::band, 0, x, y, band}, {"fit", Style::line, 0, x, y}}};
+          {{"95% band", Style::band, 0, x, middle, band}, {"fit", Style::line, 0, x, y}}};
 }
 
 Plot Figures::scattered(const std::string& title, const Points& points,
@@ -159,6 +165,7 @@ std::vector<Plot> Figures::fields() const {
     add_profile(name, Field{f}, line);
   }
   shown.insert(shown.end(), study_.extras.begin(), study_.extras.end());
+  if (shown.size() > most_fields) shown.erase(shown.begin() + most_fields, shown.end());
   for (const auto& [name, formula] : shown) {
     plots.push_back(domain_.is_line()
                         ? along(name, formula, 0, grid_.points, 0)

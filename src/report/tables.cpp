@@ -90,14 +90,9 @@ std::string uncertainty_csv(const Problem& problem, const Solution& solution,
   std::vector<std::vector<double>> columns;
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     const std::string& field = problem.fields[f].name;
-    const std::vector<double> fitted = solution.evaluate(Field{f}, points);
     const Spread spread = solution.spread(Field{f}, points);
-    for (const double sign : {-1, 1}) {
-      names.push_back(field + (sign < 0 ? "_low" : "_high"));
-      std::transform(fitted.begin(), fitted.end(), spread.band.begin(),
-                     std::back_inserter(columns.emplace_back()),
-                     [=](double value, double width) { return value + sign * width; });
-    }
+    names.insert(names.end(), {field + "_low", field + "_high"});
+    columns.insert(columns.end(), {spread.lower, spread.upper});
     for (const UnknownDeclaration& unknown : problem.unknowns)
       names.push_back("d" + field + "/d" + unknown.name);
     columns.insert(columns.end(), spread.sensitivities.begin(), spread.sensitivities.end());

@@ -186,9 +186,11 @@ void rescale_fields(const Domain& domain, loss::Model& model) {
 std::vector<double> balanced_unknowns(const Problem& problem, const loss::Model& model) {
   // In space a small term, such as a viscosity, is usual, and there is only one start.
   const double far = problem.domain.is_line() ? 30 : 1000;
+  // A term that weighs less than this has been sampled only in its tails.
+  constexpr double least_share = 1e-20;
   loss::Model flat = flattened(model);
   std::vector<double> values = model.unknown_values();
-  std::vector<std::vector<double>> factors(values.size());
+  std::vector<std::vector<double>> shares(values.size());
   for (const Term& equation : problem.terms) {
     if (equation.role != Term::Role::equation) continue;
     Inspection term(flat, problem.domain, place(problem.domain, equation, sparse));
@@ -214,11 +216,12 @@ std::vector<double> balanced_unknowns(const Problem& problem, const loss::Model&
         rest -= part;
       }
       for (std::size_t u = 0; u < parts.size(); ++u)
-        factors[u].push_back(std::abs(rest / parts[u]));
+        shares[u].push_back(std::abs(parts[u] / rest));
     }
   }
   for (std::size_t u = 0; u < values.size(); ++u) {
-    const double factor = typical(factors[u]);
+    const double share = typical(shares[u]);
+    const double factor = share > least_share ? 1 / share : 0;
     const Bounds& bounds = problem.unknowns[u].bounds;
     const double moved = values[u] * factor;
     const bool is_far = factor > far || (factor > 0 && factor < 1 / far);

@@ -71,8 +71,14 @@ double Inspection::size(int point, int i) const {
 }
 
 double typical(std::vector<double> numbers) {
-  const auto end = std::remove_if(numbers.begin(), numbers.end(),
-                                  [](double v) { return !(std::isfinite(v) && v > 0); });
+  // The tails of a narrow load, which would otherwise set a scale that its peak overflows.
+  constexpr double negligible_share = 1e-12;
+  constexpr double vanishing = 1e-60;
+  double largest = 0;
+  for (const double number : numbers) largest = std::isfinite(number) ? std::max(largest, number) : largest;
+  const auto end = std::remove_if(numbers.begin(), numbers.end(), [=](double v) {
+    return !(std::isfinite(v) && v > negligible_share * largest && v > vanishing);
+  });
   if (end == numbers.begin()) return 0;
   const auto middle = numbers.begin() + (end - numbers.begin()) / 2;
   std::nth_element(numbers.begin(), middle, end);

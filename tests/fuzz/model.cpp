@@ -14,8 +14,12 @@ using namespace jetpinn;
 
 /// A sound model's tensors under this description, with the checksum that no fuzzer would guess.
 std::string with_description(std::string_view text) {
-  static io::TensorFile file = io::TensorFile::decode(
-      io::read_file(std::string(source_folder) + "/tests/models/beam-v1.safetensors", 1 << 20));
+  const auto stored = [](const std::string& name) {
+    return io::TensorFile::decode(io::read_file(std::string(source_folder) + "/tests/models/" + name, 1 << 20));
+  };
+  static io::TensorFile network = stored("beam-v1.safetensors");
+  static io::TensorFile patches = stored("patches-v2.safetensors");
+  io::TensorFile& file = text.find("patches") == std::string_view::npos ? network : patches;
   file.metadata["model"] = text;
   file.metadata["crc32"] = report::checksum(file);
   return file.encode();

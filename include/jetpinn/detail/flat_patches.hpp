@@ -18,11 +18,17 @@ JETPINN_KERNEL_FUNCTION void for_each_legendre(Real s, int units, int highest, T
   std::array<Real, max_order + 1> present{1};
   for (int n = 0; n < units; ++n) {
     take(n, present);
-    std::array<Real, max_order + 1> next{};
-    next[0] = ((2 * n + 1) * s * present[0] - n * previous[0]) * (Real(1) / (n + 1));
-    for (int k = 1; k <= highest; ++k) next[k] = previous[k] + (2 * n + 1) * present[k - 1];
-    previous = present;
-    present = next;
+    const Real odd = 2 * n + 1;
+    for (int k = max_order; k > 0; --k) {
+      if (k > highest) continue;
+      const Real next = previous[k] + odd * present[k - 1];
+      previous[k] = present[k];
+      present[k] = next;
+    }
+    const Real per = Real(1) / (n + 1);
+    const Real next = odd * per * s * present[0] - n * per * previous[0];
+    previous[0] = present[0];
+    present[0] = next;
   }
 }
 
