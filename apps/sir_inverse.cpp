@@ -53,7 +53,8 @@ void build(front::Lab& lab) {
   Term& epidemic =
       problem.equation("the epidemic", formula(balance, S.d(t), I.d(t), R.d(t), S, I, beta, gamma));
   // Unless S0 is set, everyone who is not infected at first is susceptible.
-  const auto at_first = [=, S0_is_set = lab.flags.settings.count("S0") > 0](auto s, auto i, auto r, auto i0) {
+  const auto at_first = [=, S0_is_set = lab.flags.settings.count("S0") > 0](auto s, auto i, auto r,
+                                                                            auto i0) {
     const auto s0 = S0_is_set ? S0 + 0.0 * i0 : N - i0;
     return std::array{s - s0, i - i0, r - (N - i0 - s0)};
   };

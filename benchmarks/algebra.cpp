@@ -4,15 +4,14 @@
 
 #include "harness.hpp"
 #include "linalg/dense.hpp"
-#include "optimize/lbfgs.hpp"
 #include "loss/loss.hpp"
+#include "optimize/lbfgs.hpp"
 #include "shapes.hpp"
-#include "training/training.hpp"
 #include "suites.hpp"
+#include "training/training.hpp"
 
 namespace jetpinn::benchmarks {
 namespace {
-
 
 void count_flops(benchmark::State& state, double flops) {
   state.counters["flops"] = {flops, benchmark::Counter::kIsIterationInvariantRate};
@@ -47,7 +46,7 @@ void time_jacobian(benchmark::State& state) {
   const Options options = shape.options(Precision::float64);
   const loss::Model model = training::initial_model(statement, options, {}, 0, 0);
   loss::Loss loss(model, statement.domain,
-                     training::training_terms(statement, model, options, {}, {}));
+                  training::training_terms(statement, model, options, {}, {}));
   Matrix rows(loss.size(), loss.rows());
   time(state, [&] { loss.jacobian(model.parameters.data(), 0, loss.rows(), rows.data()); });
 }

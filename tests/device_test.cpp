@@ -6,10 +6,10 @@
 #include "optimize/normal_equations.hpp"
 #include "parallel/context.hpp"
 #include "predict_through_views.hpp"
-#include "training/architecture.hpp"
-#include "training/training.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
+#include "training/architecture.hpp"
+#include "training/training.hpp"
 
 using namespace jetpinn;
 

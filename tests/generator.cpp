@@ -26,11 +26,17 @@ class Generator {
   Generated run() {
     using Family = void (Generator::*)();
     const std::array<std::pair<const char*, Family>, 12> families{
-        {{"wall", &Generator::wall}, {"pulse", &Generator::pulse}, {"stiff", &Generator::stiff},
-         {"boundary layer", &Generator::boundary_layer}, {"oscillator", &Generator::oscillator},
-         {"beam", &Generator::beam}, {"logistic", &Generator::logistic},
-         {"inner layer", &Generator::inner_layer}, {"chain", &Generator::chain},
-         {"algebraic", &Generator::algebraic}, {"input", &Generator::input},
+        {{"wall", &Generator::wall},
+         {"pulse", &Generator::pulse},
+         {"stiff", &Generator::stiff},
+         {"boundary layer", &Generator::boundary_layer},
+         {"oscillator", &Generator::oscillator},
+         {"beam", &Generator::beam},
+         {"logistic", &Generator::logistic},
+         {"inner layer", &Generator::inner_layer},
+         {"chain", &Generator::chain},
+         {"algebraic", &Generator::algebraic},
+         {"input", &Generator::input},
          {"doses", &Generator::doses}}};
     const auto& [name, family] = families[whole(0, families.size() - 1)];
     result_.family = name;
@@ -38,7 +44,8 @@ class Generator {
     change_conditions();
     write();
     for (int i = 0; i < 200; ++i) result_.places.push_back(x(uniform(0, 1)));
-    result_.truth = [v = v_, origin = origin_, span = span_, level = level_, unit = unit_](double at) {
+    result_.truth = [v = v_, origin = origin_, span = span_, level = level_,
+                     unit = unit_](double at) {
       return static_cast<double>(level + unit * v((Real(at) - origin) / span));
     };
     return result_;
@@ -46,7 +53,9 @@ class Generator {
 
  private:
   bool chance(double p) { return uniform(0, 1) < p; }
-  double uniform(double a, double b) { return a + (b - a) * 0x1p-53 * static_cast<double>(random_() >> 11); }
+  double uniform(double a, double b) {
+    return a + (b - a) * 0x1p-53 * static_cast<double>(random_() >> 11);
+  }
   double logarithmic(double a, double b) { return std::exp(uniform(std::log(a), std::log(b))); }
   int whole(int a, int b) { return a + static_cast<int>(random_() % (b - a + 1)); }
   double power_of_two(int a, int b) { return std::ldexp(1, whole(a, b)); }
@@ -72,17 +81,26 @@ class Generator {
   std::string jump(double at, bool may_be_steep) {
     const std::string z = fmt::format("(s - {})", at);
     switch (whole(0, may_be_steep ? 8 : 5)) {
-      case 0: return fmt::format("step{}", z);
-      case 1: return fmt::format("(1 + sign{})/2", z);
-      case 2: return fmt::format("(1 + {0}/abs{0})/2", z);
-      case 3: return fmt::format("(1 + floor{})", z);
-      case 4: return fmt::format("(1 - step({} - s))", at);
+      case 0:
+        return fmt::format("step{}", z);
+      case 1:
+        return fmt::format("(1 + sign{})/2", z);
+      case 2:
+        return fmt::format("(1 + {0}/abs{0})/2", z);
+      case 3:
+        return fmt::format("(1 + floor{})", z);
+      case 4:
+        return fmt::format("(1 - step({} - s))", at);
       case 5:
-        shapes_ += fmt::format("part{0} = {{ box = {{ min = [{1}], max = [{2}] }} }}\n", ++shape_count_, x(at), x(2));
+        shapes_ += fmt::format("part{0} = {{ box = {{ min = [{1}], max = [{2}] }} }}\n",
+                               ++shape_count_, x(at), x(2));
         return fmt::format("inside(part{})", shape_count_);
-      case 6: return fmt::format("min(1, max(0, 0.5 + 1e15*{}))", z);
-      case 7: return fmt::format("(1 + tanh(1e15*{}))/2", z);
-      default: return fmt::format("1/(1 + exp(-1e15*{}))", z);
+      case 6:
+        return fmt::format("min(1, max(0, 0.5 + 1e15*{}))", z);
+      case 7:
+        return fmt::format("(1 + tanh(1e15*{}))/2", z);
+      default:
+        return fmt::format("1/(1 + exp(-1e15*{}))", z);
     }
   }
 
@@ -119,20 +137,22 @@ class Generator {
     const double height = logarithmic(1e-3, 1e3);
     const double first = chance(0.5) ? 1 : 0;
     const std::string z = fmt::format("((s - {})/{})", at, width);
-    const std::array<std::pair<std::string, Real (*)(Real)>, 5> shapes{{
-        {fmt::format("exp(-{}^2)/sqrt(pi)", z), [](Real y) { return std::erf(y) / 2; }},
-        {fmt::format("1/(1 + {}^2)/pi", z), [](Real y) { return std::atan(y) / pi; }},
-        {fmt::format("0.5/cosh{}^2", z), [](Real y) { return std::tanh(y) / 2; }},
-        {fmt::format("step(1 - abs{})/2", z), [](Real y) { return std::clamp<Real>(y, -1, 1) / 2; }},
-        {fmt::format("max(0, 1 - abs{})", z), [](Real y) {
-           y = std::clamp<Real>(y, -1, 1);
-           return y - y * std::abs(y) / 2;
-         }}}};
+    const std::array<std::pair<std::string, Real (*)(Real)>, 5> shapes{
+        {{fmt::format("exp(-{}^2)/sqrt(pi)", z), [](Real y) { return std::erf(y) / 2; }},
+         {fmt::format("1/(1 + {}^2)/pi", z), [](Real y) { return std::atan(y) / pi; }},
+         {fmt::format("0.5/cosh{}^2", z), [](Real y) { return std::tanh(y) / 2; }},
+         {fmt::format("step(1 - abs{})/2", z),
+          [](Real y) { return std::clamp<Real>(y, -1, 1) / 2; }},
+         {fmt::format("max(0, 1 - abs{})", z), [](Real y) {
+            y = std::clamp<Real>(y, -1, 1);
+            return y - y * std::abs(y) / 2;
+          }}}};
     const auto& [shape, integral] = shapes[whole(0, shapes.size() - 1)];
     const double rate = uniform(-2, 5);
     equations_ = {fmt::format("v1 = -{0}*v + {1}*exp(-{0}*s)*{2}/{3}", rate, height, shape, width)};
     v_ = [=, integral = integral](Real s) {
-      return std::exp(-rate * s) * (first + height * (integral((s - at) / width) - integral(-Real(at) / width)));
+      return std::exp(-rate * s) *
+             (first + height * (integral((s - at) / width) - integral(-Real(at) / width)));
     };
     hold(0, "v", first);
   }
@@ -157,7 +177,8 @@ class Generator {
                             : fmt::format("{}*v2 {} v1 = 1", width, form == 0 ? '+' : '-')};
     v_ = [=](Real s) {
       if (form == 2) return s + std::exp(-s / width) - 2 * std::exp((s - 1) / width);
-      return form == 0 ? s + std::expm1(-s / width) / whole_line : -s + std::expm1((s - 1) / width) / whole_line;
+      return form == 0 ? s + std::expm1(-s / width) / whole_line
+                       : -s + std::expm1((s - 1) / width) / whole_line;
     };
     hold(0, "v", v_(0));
     hold(1, "v", v_(1));
@@ -168,7 +189,8 @@ class Generator {
     const double decay = chance(0.5) ? logarithmic(0.1, 10) : 0;
     const double at = feature(0.1, 0.9, 0.1 / wave);
     const double kick = chance(0.5) ? uniform(-2, 2) : 0;
-    equations_ = {fmt::format("v2 + 2*{0}*v1 + ({0}^2 + {1}^2)*v = {2}*{1}*delta(s - {3})", decay, wave, kick, at)};
+    equations_ = {fmt::format("v2 + 2*{0}*v1 + ({0}^2 + {1}^2)*v = {2}*{1}*delta(s - {3})", decay,
+                              wave, kick, at)};
     v_ = [=](Real s) {
       return std::exp(-decay * s) * std::cos(wave * s) +
              (s < at ? 0 : kick * std::exp(-decay * (s - at)) * std::sin(wave * (s - at)));
@@ -191,7 +213,8 @@ class Generator {
       for (const auto& [at, force] : loads) {
         const Real rest = 1 - Real(at);
         sum += force * std::pow(std::max<Real>(s - at, 0), 3) / 6;
-        sum += force * s * (clamped ? s * (3 * Real(at) - s) : rest * (1 - rest * rest - s * s)) / 6;
+        sum +=
+            force * s * (clamped ? s * (3 * Real(at) - s) : rest * (1 - rest * rest - s * s)) / 6;
       }
       return sum;
     };
@@ -203,7 +226,8 @@ class Generator {
 
   void logistic() {
     const double rate = logarithmic(1, 300);
-    const double seed = level_ == 0 ? logarithmic(std::max(1e-20, std::exp(-rate)), 0.5) : uniform(0.01, 0.5);
+    const double seed =
+        level_ == 0 ? logarithmic(std::max(1e-20, std::exp(-rate)), 0.5) : uniform(0.01, 0.5);
     equations_ = {fmt::format("v1 = {}*v*(1 - v)", rate)};
     v_ = [=](Real s) { return 1 / (1 + (1 / Real(seed) - 1) * std::exp(-rate * s)); };
     watch(-std::log(seed) / rate, 1 / rate);
@@ -227,11 +251,14 @@ class Generator {
     const double rate = count * logarithmic(1, 30);
     const auto name = [&](int i) { return i == count ? std::string("v") : fmt::format("c{}", i); };
     for (int i = 0; i <= count; ++i) {
-      equations_.push_back(fmt::format("span*{0}_x = {1}*({2} - {0})", name(i), rate, i > 0 ? name(i - 1) : "0"));
+      equations_.push_back(
+          fmt::format("span*{0}_x = {1}*({2} - {0})", name(i), rate, i > 0 ? name(i - 1) : "0"));
       if (i < count) fields_ += fmt::format(", \"{}\"", name(i));
       hold(0, name(i), i == 0 ? 1 : 0);
     }
-    v_ = [=](Real s) { return std::pow(rate * s, count) * std::exp(-rate * s) / std::tgamma(Real(count + 1)); };
+    v_ = [=](Real s) {
+      return std::pow(rate * s, count) * std::exp(-rate * s) / std::tgamma(Real(count + 1));
+    };
     watch(count / rate, 0.1 * count / rate);
   }
 
@@ -240,8 +267,9 @@ class Generator {
     const double wave = uniform(1, 30);
     fields_ += ", \"w\"";
     definitions_ += fmt::format("g = \"exp(-{}*s) + sin({}*s)\"\n", rate, wave);
-    equations_ = {fmt::format("v1 = -{0}*w + {0}*sin({1}*s) + {1}*cos({1}*s) + 0.5*(g - v)", rate, wave),
-                  "w + w^3 = v + g^3"};
+    equations_ = {
+        fmt::format("v1 = -{0}*w + {0}*sin({1}*s) + {1}*cos({1}*s) + 0.5*(g - v)", rate, wave),
+        "w + w^3 = v + g^3"};
     v_ = [=](Real s) { return std::exp(-rate * s) + std::sin(wave * s); };
     hold(0, "v", 1);
   }
@@ -251,13 +279,16 @@ class Generator {
     std::vector<std::pair<double, double>> samples;
     std::string table = "x,q\n";
     for (int i = 0, count = whole(3, 400); i <= count; ++i) {
-      const double at = i == 0 || i == count ? i / count : (x((i + uniform(-0.4, 0.4)) / count) - origin_) / span_;
+      const double at = i == 0 || i == count
+                            ? i / count
+                            : (x((i + uniform(-0.4, 0.4)) / count) - origin_) / span_;
       samples.emplace_back(at, chance(0.1) || i == 1 ? logarithmic(0.1, 100) : 0);
       table += fmt::format("{:.17e},{:.17e}\n", x(at), samples.back().second);
     }
     result_.files["q.csv"] = table;
-    more_ = fmt::format("inputs.q = {{ file = \"q.csv\", along = \"x\", interpolation = \"{}\" }}\n",
-                        held ? "hold" : "linear");
+    more_ =
+        fmt::format("inputs.q = {{ file = \"q.csv\", along = \"x\", interpolation = \"{}\" }}\n",
+                    held ? "hold" : "linear");
     equations_ = {"v1 = q"};
     v_ = [=](Real s) {
       Real sum = 0;
@@ -281,11 +312,14 @@ class Generator {
       table += fmt::format("{:.17e},{:.17e}\n", x(at), amount);
     }
     result_.files["doses.csv"] = table;
-    more_ = "events = [{ file = \"doses.csv\", values = { dose = \"amount\" }, set = { u = \"u + unit*dose\" } }]\n";
+    more_ =
+        "events = [{ file = \"doses.csv\", values = { dose = \"amount\" }, set = { u = \"u + "
+        "unit*dose\" } }]\n";
     equations_ = {fmt::format("v1 = -{}*v", rate)};
     v_ = [=](Real s) {
       Real sum = std::exp(-rate * s);
-      for (const auto& [at, amount] : doses) sum += s < at ? 0 : amount * std::exp(-rate * (s - at));
+      for (const auto& [at, amount] : doses)
+        sum += s < at ? 0 : amount * std::exp(-rate * (s - at));
       return sum;
     };
     hold(0, "v", 1);
@@ -307,14 +341,16 @@ class Generator {
   }
 
   void write() {
-    std::string text =
-        fmt::format("fields = [{}]\nequations = [\"{}\"]\ndomain = {{ x = [{:.17e}, {:.17e}] }}\n{}",
-                    fields_, fmt::join(equations_, "\", \""), x(0), x(1), more_);
+    std::string text = fmt::format(
+        "fields = [{}]\nequations = [\"{}\"]\ndomain = {{ x = [{:.17e}, {:.17e}] }}\n{}", fields_,
+        fmt::join(equations_, "\", \""), x(0), x(1), more_);
     for (const auto& [at, relation] : conditions_)
       text += fmt::format("[[conditions]]\nat = \"x = {}\"\nhold = [\"{}\"]\n", x(at), relation);
     text += fmt::format(
-        "[constants]\norigin = {:.17e}\nspan = {:.17e}\nlevel = {:.17e}\nunit = {:.17e}\n[shapes]\n{}"
-        "[definitions]\ns = \"(x - origin)/span\"\nv = \"(u - level)/unit\"\nv1 = \"span*u_x/unit\"\n"
+        "[constants]\norigin = {:.17e}\nspan = {:.17e}\nlevel = {:.17e}\nunit = "
+        "{:.17e}\n[shapes]\n{}"
+        "[definitions]\ns = \"(x - origin)/span\"\nv = \"(u - level)/unit\"\nv1 = "
+        "\"span*u_x/unit\"\n"
         "v2 = \"span^2*u_xx/unit\"\nv3 = \"span^3*u_xxx/unit\"\nv4 = \"span^4*u_xxxx/unit\"\n{}",
         origin_, span_, level_, unit_, shapes_, definitions_);
     result_.files["problem.toml"] = text;

@@ -3,12 +3,12 @@
 #include <numeric>
 
 #include "jetpinn/training_loss.hpp"
-#include "optimize/jacobian.hpp"
-#include "training/architecture.hpp"
 #include "loss/loss.hpp"
-#include "training/training.hpp"
+#include "optimize/jacobian.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
+#include "training/architecture.hpp"
+#include "training/training.hpp"
 
 using namespace jetpinn;
 
@@ -51,10 +51,9 @@ TEST_CASE("Jacobian rows give the change of the residuals, whole or in blocks", 
   const Problem statement = tangle();
   Options options = options_for(GradientMode::adjoint, Activation::tanh, true);
   options.points = GENERATE(53, 3001);
-  loss::Model model =
-      training::initial_model(statement, options, problem::starts(statement), 0, 0);
+  loss::Model model = training::initial_model(statement, options, problem::starts(statement), 0, 0);
   loss::Loss loss(model, statement.domain,
-                     training::scaled_terms(statement, model, {options.points}));
+                  training::scaled_terms(statement, model, {options.points}));
   const std::vector<double> at = jostled(model.parameters);
   optimize::Jacobian jacobian(loss);
   jacobian.move_to(at.data());
@@ -62,8 +61,7 @@ TEST_CASE("Jacobian rows give the change of the residuals, whole or in blocks", 
 
   const Vector direction = Vector::LinSpaced(loss.size(), 0, 900).array().sin();
   const auto residuals = [&](double step) {
-    const Vector moved =
-        Eigen::Map<const Vector>(at.data(), loss.size()) + step * direction;
+    const Vector moved = Eigen::Map<const Vector>(at.data(), loss.size()) + step * direction;
     Vector rows(loss.rows());
     loss.residuals(moved.data(), rows.data());
     return rows;

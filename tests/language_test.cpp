@@ -16,7 +16,8 @@ Formula parse(const std::string& text) {
   problem.unknown("k_on", 1);
   const Vocabulary vocabulary{
       {{"two", 2}},
-      {{"g", "x^2.5*sin(x)/sqrt(1 + x) + atan2(x, 2)*tanh(x) - log(x)*max(x, 0.1) + "
+      {{"g",
+        "x^2.5*sin(x)/sqrt(1 + x) + atan2(x, 2)*tanh(x) - log(x)*max(x, 0.1) + "
         "asin(x)*erf(x) + acos(x)/erfc(x) + atan(x)*log10(x) + mod(x, 0.25)"},
        {"loop", "1 + loop"}},
       {{"q", {0, {0, 0.5, 1}, {1, 2, 3}}}}};
@@ -53,20 +54,25 @@ ProblemFile edited(const std::string& from, const std::string& to) {
 }  // namespace
 
 TEST_CASE("expressions follow the usual precedence", "[language]") {
-  const auto [text, value] = GENERATE(table<std::string, double>({{"1 + 2*3 - 4/8", 6.5},
-                                                                  {"-two^2", -4},
-                                                                  {"2^3^2", 512},
-                                                                  {"2**-1", 0.5},
-                                                                  {"8/4/2", 1},
-                                                                  {"1 - 2 - 3", -4},
-                                                                  {"min(x, 1) + max(x, 1)", 1.3},
-                                                                  {"cos(pi)*abs(-1.5e1)", -15},
-                                                                  {"(u - 1)^3", -0.343},
-                                                                  {"u^-2*k_on", 1 / 0.3},
-                                                                  {"q", 1.6},
-{"q_x", 2}, {"step(0) + step(-x) + sign(-x) + floor(-x)", -1}, {"mod(-x, 1)", 0.7},
-{"log10(100) + erf(x) + erfc(x)", 3}, {"asin(x) + acos(x) - 2*atan(1)", 0}, {"delta(x - 1)", 0},
-                                                                  {"x - (u - k_on) - u_xx", 0}}));
+  const auto [text, value] =
+      GENERATE(table<std::string, double>({{"1 + 2*3 - 4/8", 6.5},
+                                           {"-two^2", -4},
+                                           {"2^3^2", 512},
+                                           {"2**-1", 0.5},
+                                           {"8/4/2", 1},
+                                           {"1 - 2 - 3", -4},
+                                           {"min(x, 1) + max(x, 1)", 1.3},
+                                           {"cos(pi)*abs(-1.5e1)", -15},
+                                           {"(u - 1)^3", -0.343},
+                                           {"u^-2*k_on", 1 / 0.3},
+                                           {"q", 1.6},
+                                           {"q_x", 2},
+                                           {"step(0) + step(-x) + sign(-x) + floor(-x)", -1},
+                                           {"mod(-x, 1)", 0.7},
+                                           {"log10(100) + erf(x) + erfc(x)", 3},
+                                           {"asin(x) + acos(x) - 2*atan(1)", 0},
+                                           {"delta(x - 1)", 0},
+                                           {"x - (u - k_on) - u_xx", 0}}));
   CAPTURE(text);
   CHECK(evaluate(text).first == within(value, 1e-13));
 }
@@ -104,7 +110,9 @@ TEST_CASE("a bad expression says what is wrong", "[language]") {
                                        {"u_t", "'t' is not a coordinate"},
                                        {"u_xxxxx", "order four"},
                                        {"1/0", "not a finite number"},
-                                       {"loop", "uses itself"}, {"delta(u)", "coordinates and unknowns"}, {"inside(pipe)", "not a shape"},
+                                       {"loop", "uses itself"},
+                                       {"delta(u)", "coordinates and unknowns"},
+                                       {"inside(pipe)", "not a shape"},
                                        {"", "expected a number"},
                                        {std::string(100000, '('), "nested more than 200"}}));
   CHECK_THROWS_WITH(parse(text), mentions(message));
@@ -118,8 +126,11 @@ TEST_CASE("a bad problem file names its line and the mend", "[language]") {
                     mentions("p.toml:8:") && mentions("selects no point"));
   CHECK_THROWS_WITH(edited("[0, 1]", "[1, 0]"), mentions("p.toml:4:"));
   CHECK_THROWS_WITH(edited("k = 2", "u = 2"), mentions("already declared on line 6"));
-  CHECK_THROWS_WITH(edited("k = 2", "k = 2\nu_t = 1"), mentions("hide a derivative of the field u"));
-  const auto event = [](const std::string& keys) { return edited("k = 2", "k = 2\n[[events]]\n" + keys); };
+  CHECK_THROWS_WITH(edited("k = 2", "k = 2\nu_t = 1"),
+                    mentions("hide a derivative of the field u"));
+  const auto event = [](const std::string& keys) {
+    return edited("k = 2", "k = 2\n[[events]]\n" + keys);
+  };
   CHECK_THROWS_WITH(event("at = 't = 2'\nset = { u = 1 }"), mentions("outside the domain"));
   CHECK_THROWS_WITH(event("at = 't = 0.5'\nset = { u_t = 1 }"), mentions("that the equations fix"));
   CHECK_THROWS_WITH(event("at = 't = 0.5'\nset = { k = 1 }"), mentions("p.toml:9: 'k' is neither"));

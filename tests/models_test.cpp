@@ -13,7 +13,8 @@ TEST_CASE("stored models predict the numbers that they did when they were made",
                                                 {"hole-v1", "u,u_x,u_xy"},
                                                 {"layer-v1", "u,u_x"},
                                                 {"input-v1", "h,q,net,k"},
-                                                {"fewer-v1", "u,k,k_x,u_t"}, {"patches-v2", "u,u_t,dose,k"}}));
+                                                {"fewer-v1", "u,k,k_x,u_t"},
+                                                {"patches-v2", "u,u_t,dose,k"}}));
   CAPTURE(name);
   const Workspace workspace;
   const std::string stem = source_path("tests/models/" + name);

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <functional>
 
+#include <fmt/format.h>
 #include <Eigen/Cholesky>
 #include <nlohmann/json.hpp>
-#include <fmt/format.h>
 
 #include "front/integrate.hpp"
 #include "testing.hpp"
@@ -154,7 +154,8 @@ TEST_CASE("the listed stages alone move the estimates, and the verdict says how 
         if (summary["verdict"] == "converged") CHECK(value == within(values[k], errors[k]));
         if (flags == "--optimizer adam,lbfgs") CHECK(value == near(values[k], 0.002));
         if (flags == "--optimizer adam:40") CHECK(summary["verdict"] == "not_converged");
-        CHECK(summary["unknowns"][lab.unknowns[k]]["std_error"].get<double>() == near(errors[k], 0.05));
+        CHECK(summary["unknowns"][lab.unknowns[k]]["std_error"].get<double>() ==
+              near(errors[k], 0.05));
         if (flags == "--recipe lab") CHECK(value == near(values[k], 0.03));
       }
     }
@@ -177,7 +178,8 @@ TEST_CASE("a first level that is not set is estimated", "[labs]") {
   for (int i = 1; i <= 12; ++i) {
     tank += fmt::format("{},{}\n", i, std::pow(std::sqrt(2.5) - 0.1 * i, 2));
     const VectorXd day = VectorXd::Constant(1, 8.0 * i);
-    outbreak += fmt::format("{},{}\n", day[0], epidemic(1, 1e-4)(Eigen::Vector2d(0.3, 0.1), day)[0]);
+    outbreak +=
+        fmt::format("{},{}\n", day[0], epidemic(1, 1e-4)(Eigen::Vector2d(0.3, 0.1), day)[0]);
   }
   workspace.write("tank.csv", tank);
   workspace.write("outbreak.csv", outbreak);

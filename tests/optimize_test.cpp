@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "optimize/adam.hpp"
 #include "linalg/dense.hpp"
+#include "optimize/adam.hpp"
 #include "optimize/lbfgs.hpp"
 #include "optimize/levenberg_marquardt.hpp"
 #include "testing.hpp"

@@ -38,7 +38,8 @@ void check_fit(Problem problem, double value, Truth truth) {
   double information = 0;
   for (const double time : readings.points.coordinates) {
     readings.values.push_back(truth(time, value));
-    information += std::pow((truth(time, value + 1e-6) - truth(time, value - 1e-6)) / 2e-6 / noise, 2);
+    information +=
+        std::pow((truth(time, value + 1e-6) - truth(time, value - 1e-6)) / 2e-6 / noise, 2);
   }
   problem.observe("the readings", u, readings);
   const Summary summary = solve(problem);
@@ -50,7 +51,8 @@ void check_fit(Problem problem, double value, Truth truth) {
 
 }  // namespace
 
-TEST_CASE("hard problems on a line get their verdict, and no more error than is claimed", "[patches]") {
+TEST_CASE("hard problems on a line get their verdict, and no more error than is claimed",
+          "[patches]") {
   std::ostringstream content;
   content << std::ifstream(std::string(source_folder) + "/tests/problems/lines.txt").rdbuf();
   const std::string all = content.str();
@@ -76,7 +78,8 @@ TEST_CASE("a network that misses a jump, a pulse or an event is not converged", 
                "equations = ['u_t = exp(-((t - 0.4321)/1e-5)^2)/1e-5']",
                "equations = ['u_t = -u']\nevents = [{ at = 't = 0.5', set = { u = 'u + 1' } }]");
   Study study = study_of(
-      "fields = ['u']\ndomain = { t = [0, 1] }\nconditions = [{ at = 't = 0', hold = 'u = 1' }]\n" + physics);
+      "fields = ['u']\ndomain = { t = [0, 1] }\nconditions = [{ at = 't = 0', hold = 'u = 1' }]\n" +
+      physics);
   CHECK(solve(study.problem).verdict == Verdict::converged);
   study.options.method = Method::network;
   const Summary summary = solve(study.problem, study.options);
@@ -91,8 +94,11 @@ TEST_CASE("the place of a step, a delta, an event or a switch can be an unknown"
     problem.equation("the equation", parse_formula({equation}, problem));
     return problem;
   };
-  check_fit(with("u_t - step(t - a)"), 0.6, [](double x, double a) { return 1 + std::max(x - a, 0.0); });
-  const auto kicked = [](double x, double a) { return std::exp(-3 * x) + (x < a ? 0 : std::exp(-3 * (x - a))); };
+  check_fit(with("u_t - step(t - a)"), 0.6,
+            [](double x, double a) { return 1 + std::max(x - a, 0.0); });
+  const auto kicked = [](double x, double a) {
+    return std::exp(-3 * x) + (x < a ? 0 : std::exp(-3 * (x - a)));
+  };
   check_fit(with("u_t + 3*u - delta(t - a)"), 0.32, kicked);
   Problem dosed = with("u_t + 3*u");
   dosed.event("the dose", Unknown{0}, {u}, parse_formula({"u + 1"}, dosed));
@@ -100,17 +106,23 @@ TEST_CASE("the place of a step, a delta, an event or a switch can be an unknown"
 
   // The slope doubles where the field itself reaches 1 + a.
   const auto switched = [](double x, double a) { return 1 + x + std::max(x - a, 0.0); };
-  const Problem stepping = study_of(
-      "fields = ['u']\nequations = ['u_t = 1 + step(u - 1 - a)']\ndomain = { t = [0, 1] }\n"
-      "unknowns = { a = { start = 0.3, min = 0 } }\nconditions = [{ at = 't = 0', hold = 'u = 1' }]").problem;
+  const Problem stepping =
+      study_of(
+          "fields = ['u']\nequations = ['u_t = 1 + step(u - 1 - a)']\ndomain = { t = [0, 1] }\n"
+          "unknowns = { a = { start = 0.3, min = 0 } }\nconditions = [{ at = 't = 0', hold = 'u = "
+          "1' }]")
+          .problem;
   check_fit(stepping, 0.6, switched);
   Problem branching = from_one({{"a", 0.3, positive}});
-  const auto branch = [](auto slope, auto level, auto a) { return slope - (level.a < 1 + a.a ? 1.0 : 2.0); };
+  const auto branch = [](auto slope, auto level, auto a) {
+    return slope - (level.a < 1 + a.a ? 1.0 : 2.0);
+  };
   branching.equation("a branch", formula(branch, u.d(t), u, Unknown{0}));
   check_fit(branching, 0.6, switched);
 }
 
-TEST_CASE("a functor gets jumps and pulses from expressions, breaks and a dense scan", "[patches]") {
+TEST_CASE("a functor gets jumps and pulses from expressions, breaks and a dense scan",
+          "[patches]") {
   const auto final_value = [](const Problem& problem) {
     const Summary summary = solve(problem);
     CHECK(summary.verdict == Verdict::converged);
@@ -131,8 +143,9 @@ TEST_CASE("a functor gets jumps and pulses from expressions, breaks and a dense 
   CHECK(final_value(declared) == near(2, 1e-6));
 
   Problem composed = from_one();
-  composed.equation("an impulse", formula([](auto slope, auto load, double x) { return slope - x * load; },
-                                          u.d(t), parse_formula({"delta(t - 0.25)"}, composed), t));
+  composed.equation("an impulse",
+                    formula([](auto slope, auto load, double x) { return slope - x * load; },
+                            u.d(t), parse_formula({"delta(t - 0.25)"}, composed), t));
   CHECK(final_value(composed) == near(1.25, 1e-12));
 }
 
@@ -142,12 +155,15 @@ TEST_CASE("other solutions are mentioned, and a prior chooses among them", "[pat
       "conditions = [{ at = ['x = 0', 'x = 1'], hold = 'u = 0' }]\n";
   // u(1/2) = 2·log cosh(θ/4), where θ = √2·cosh(θ/4).
   const Summary lower = solve(study_of(bratu).problem);
-  CHECK(lower.solution.evaluate(u, {0.5})[0] == near(2 * std::log(std::cosh(1.5171645990508 / 4)), 1e-10));
+  CHECK(lower.solution.evaluate(u, {0.5})[0] ==
+        near(2 * std::log(std::cosh(1.5171645990508 / 4)), 1e-10));
   CHECK_THAT(lower.notes.at(0), mentions("not unique") && mentions("u = 4.09"));
   const Summary upper =
-      solve(study_of(bratu + "priors = [{ kind = 'bounded', of = 'u', at = 'x = 0.5', min = 2 }]").problem);
+      solve(study_of(bratu + "priors = [{ kind = 'bounded', of = 'u', at = 'x = 0.5', min = 2 }]")
+                .problem);
   CHECK(upper.verdict == Verdict::converged);
-  CHECK(upper.solution.evaluate(u, {0.5})[0] == near(2 * std::log(std::cosh(10.938702772122 / 4)), 1e-10));
+  CHECK(upper.solution.evaluate(u, {0.5})[0] ==
+        near(2 * std::log(std::cosh(10.938702772122 / 4)), 1e-10));
 }
 
 TEST_CASE("a start that cannot be evaluated is passed over", "[patches]") {
@@ -167,7 +183,8 @@ TEST_CASE("patches are saved, resumed from and reported, also where they fail", 
   for (const char* flags : {" --resume", " --resume --method network", " --resume"}) {
     const nlohmann::json again = workspace.solve(outbreak + flags);
     CHECK(again["verdict"] == "converged");
-    CHECK(again["unknowns"]["beta"]["value"].get<double>() == near(first["unknowns"]["beta"]["value"], 1e-3));
+    CHECK(again["unknowns"]["beta"]["value"].get<double>() ==
+          near(first["unknowns"]["beta"]["value"], 1e-3));
   }
   workspace.write("p.toml",
                   "fields = ['u']\nequations = ['u_t = u^2']\ndomain = { t = [0, 2] }\n"

@@ -6,10 +6,10 @@
 #include "jetpinn/solve.hpp"
 #include "optimize/normal_equations.hpp"
 #include "parallel/context.hpp"
-#include "training/architecture.hpp"
-#include "training/training.hpp"
 #include "tangle.hpp"
 #include "testing.hpp"
+#include "training/architecture.hpp"
+#include "training/training.hpp"
 #include "workspace.hpp"
 
 using namespace jetpinn;

@@ -245,7 +245,8 @@ TEST_CASE("a joint fit has the error bar of the classical one", "[solve]") {
   CHECK(summary["k"].std_error.value_or(0) == near(error, 0.15));
 }
 
-TEST_CASE("a loose tolerance makes no misfit, and a positive field's band stays positive", "[solve]") {
+TEST_CASE("a loose tolerance makes no misfit, and a positive field's band stays positive",
+          "[solve]") {
   Readings exact = decay_readings(12, 1e-7);
   exact.noise = {1e-7};
   Options loose;

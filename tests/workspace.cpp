@@ -57,7 +57,8 @@ Workspace::Run Workspace::run(const std::string& command) const {
 
 Workspace::Run Workspace::interrupt(const std::string& program, int lines,
                                     const std::string& signal) const {
-  return run(": >progress.txt; " + program + " 2>progress.txt & while kill -0 $! && [ $(wc -l <progress.txt) -lt " +
+  return run(": >progress.txt; " + program +
+             " 2>progress.txt & while kill -0 $! && [ $(wc -l <progress.txt) -lt " +
              std::to_string(lines) + " ]; do sleep 0.05; done; kill -" + signal + " $!; wait $!");
 }
 

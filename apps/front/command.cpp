@@ -95,9 +95,10 @@ void add_settings(CLI::App& app, Flags& flags) {
 
 void add_flags(CLI::App& app, Flags& flags) {
   add_settings(app, flags);
-  add_choice(app, "--method",
-             {{"auto", Method::automatic}, {"network", Method::network}, {"patches", Method::patches}},
-             flags.method, "The forward solver; auto takes patches where they can solve the problem");
+  add_choice(
+      app, "--method",
+      {{"auto", Method::automatic}, {"network", Method::network}, {"patches", Method::patches}},
+      flags.method, "The forward solver; auto takes patches where they can solve the problem");
   app.add_option_function<std::string>(
          "--optimizer", [&](const std::string& text) { flags.stages = parse_stages(text); },
          "For example adam:3000,lbfgs:2000; the default is adam,lbfgs,gauss-newton")
@@ -134,7 +135,8 @@ int run(Study study, const Flags& flags) {
   const bool network_flags = flags.stages || flags.gradient || flags.precision || !options.scale;
   if (network_flags && flags.method == Method::patches) {
     throw InputError(
-        "--method patches: --optimizer, --gradient, --precision and --recipe lab are for the network");
+        "--method patches: --optimizer, --gradient, --precision and --recipe lab are for the "
+        "network");
   }
   options.method = network_flags ? Method::network : flags.method.value_or(options.method);
   options.stages = flags.stages.value_or(options.stages);

@@ -30,7 +30,8 @@ double Lab::last_reading(double fallback) const {
 
 double Lab::largest_reading(double fallback) const {
   double largest = 0;
-  for (std::size_t c = table ? table->coordinate_count : 0; table && c < table->columns.size(); ++c) {
+  for (std::size_t c = table ? table->coordinate_count : 0; table && c < table->columns.size();
+       ++c) {
     for (const double value : table->columns[c].values) largest = std::fmax(largest, value);
   }
   return largest > 0 ? largest : fallback;

@@ -35,8 +35,8 @@ class Lab : public Study {
   /// train an unknown as it is, so they drop `bounds`.
   Formula sought(const std::string& symbol, double known, double start, Bounds bounds);
 
-  /// The level at which a field starts. With the user's readings it is an unknown, unless it is set,
-  /// since the lab's own would bias the fit.
+  /// The level at which a field starts. With the user's readings it is an unknown, unless it is
+  /// set, since the lab's own would bias the fit.
   Formula first_level(const std::string& symbol, double fallback, Bounds bounds);
 
   /// The true values, with noise of this size drawn from the seed.

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <vector>
-#include <memory>
 
 #include "jetpinn/derivative.hpp"
 #include "jetpinn/geometry.hpp"

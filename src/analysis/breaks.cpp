@@ -7,8 +7,8 @@
 #include <set>
 
 #include "expression/enclosure.hpp"
-#include "problem/formula_source.hpp"
 #include "jets/plan.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn::analysis {
 namespace {
@@ -94,12 +94,13 @@ class BreakFinder::Search {
     std::deque<Stretch> open{stretch(known.front().before, known.back().after)};
     for (; !open.empty() && open.size() + found.size() < most_switches; open.pop_front()) {
       const auto [from, to, first, last] = open.front();
-      if (first == last && (to - from < narrowest || is_constant(from, to) || --patience < 0)) continue;
+      if (first == last && (to - from < narrowest || is_constant(from, to) || --patience < 0))
+        continue;
       if (first != last) patience = std::max<std::ptrdiff_t>(patience, 0) + 4;
-      const auto inner = std::partition_point(known.begin(), known.end(),
-                                              [&, from = from](auto c) { return c.before <= from; });
-      const auto outer = std::partition_point(inner, known.end(),
-                                              [&, to = to](auto c) { return c.after < to; });
+      const auto inner = std::partition_point(
+          known.begin(), known.end(), [&, from = from](auto c) { return c.before <= from; });
+      const auto outer =
+          std::partition_point(inner, known.end(), [&, to = to](auto c) { return c.after < to; });
       if (inner != outer) {
         const Cut& between = inner[(outer - inner) / 2];
         open.insert(open.end(), {stretch(from, between.before), stretch(between.after, to)});
@@ -202,11 +203,13 @@ BreakFinder::BreakFinder(const LineSystem& system, int unknowns)
   // one does, a boundary-value problem may have a layer.
   const bool seeks_turning_points = !system.starts_from_initial_values();
   for (const int output : outputs) {
-    for (const int node : graph[output].has_coordinate ? graph.beneath({output}) : std::vector<int>()) {
+    for (const int node :
+         graph[output].has_coordinate ? graph.beneath({output}) : std::vector<int>()) {
       if (!graph.is_field(node)) continue;
       const Argument read = graph.argument_of(node);
       const int order = jets::order(read.derivative);
-      const bool turns = order > 0 && order + 1 == system.orders[read.index] && seeks_turning_points;
+      const bool turns =
+          order > 0 && order + 1 == system.orders[read.index] && seeks_turning_points;
       if (order < system.orders[read.index] && !turns) continue;
       const int leading = graph.partial(output, node);
       if (graph[leading].is_coefficient() && selectors.insert({leading, false}).second)

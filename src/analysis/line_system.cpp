@@ -115,8 +115,9 @@ bool seems_linear(const Formula& formula, const Range& range) {
       for (int i = 0; i < formula.inputs(); ++i) {
         const Argument::Kind kind = formula.arguments()[i].kind;
         arguments[i] = kind == Argument::Kind::field ? size * draw(random)
-                       : kind == Argument::Kind::coordinate ? range.lower + range.length() * (place + 0.5) / places
-                                                            : 0.7;
+                       : kind == Argument::Kind::coordinate
+                           ? range.lower + range.length() * (place + 0.5) / places
+                           : 0.7;
       }
       try {
         formula.evaluate(1, arguments.data(), outputs.data(), partials.data());
@@ -124,7 +125,8 @@ bool seems_linear(const Formula& formula, const Range& range) {
         return false;
       }
       for (std::size_t at = 0; at < partials.size(); ++at) {
-        if (formula.arguments()[at % arguments.size()].kind != Argument::Kind::field) partials[at] = 0;
+        if (formula.arguments()[at % arguments.size()].kind != Argument::Kind::field)
+          partials[at] = 0;
       }
       if (!first.empty() && partials != first) return false;
       first = partials;
@@ -143,7 +145,8 @@ bool is_linear(const Formula& formula, const Range& range) {
       const bool first = n.a >= 0 && (*graph)[n.a].field >= 0;
       const bool second = n.b >= 0 && (*graph)[n.b].field >= 0;
       const bool keeps = n.op == Op::add || n.op == Op::subtract || n.op == Op::derivative ||
-                         (n.op == Op::multiply && first != second) || (n.op == Op::divide && !second);
+                         (n.op == Op::multiply && first != second) ||
+                         (n.op == Op::divide && !second);
       if ((first || second) && !keeps) return false;
     }
   }
@@ -217,8 +220,10 @@ std::variant<LineSystem, std::string> line_system(const Problem& problem) {
   add_implied_initial_values(system);
   require_events_on_states(system);
   system.is_linear = true;
-  for (const Equation& equation : system.equations) system.is_linear &= is_linear(equation.formula, *range);
-  for (const Condition& condition : system.conditions) system.is_linear &= is_linear(condition.formula, *range);
+  for (const Equation& equation : system.equations)
+    system.is_linear &= is_linear(equation.formula, *range);
+  for (const Condition& condition : system.conditions)
+    system.is_linear &= is_linear(condition.formula, *range);
   for (const Event& event : system.events) system.is_linear &= is_linear(event.values, *range);
   return system;
 }

@@ -8,8 +8,8 @@
 #include "expression/program.hpp"
 #include "jetpinn/error.hpp"
 #include "jets/plan.hpp"
-#include "problem/formula_source.hpp"
 #include "linalg/matching.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn::analysis {
 namespace {
@@ -72,7 +72,8 @@ Matching match(const std::vector<Equation>& equations, int variables, bool highe
   const Signature signature = signature_of(equations);
   std::vector<int> orders(variables);
   for (const auto& reads : signature) {
-    for (const auto& [variable, order] : reads) orders[variable] = std::max(orders[variable], order);
+    for (const auto& [variable, order] : reads)
+      orders[variable] = std::max(orders[variable], order);
   }
   std::vector<std::vector<int>> candidates;
   for (const auto& reads : signature) {
@@ -231,7 +232,8 @@ std::optional<std::vector<Equation>> reduce(std::vector<Equation> equations, Lin
   // A functor may have seemed not to read what it does.
   for (const Equation& equation : system.equations) {
     for (const Argument& read : equation.formula.arguments()) {
-      if (read.kind == Argument::Kind::field && jets::order(read.derivative) > system.orders[read.index])
+      if (read.kind == Argument::Kind::field &&
+          jets::order(read.derivative) > system.orders[read.index])
         return std::nullopt;
     }
   }

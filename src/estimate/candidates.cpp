@@ -69,7 +69,8 @@ void Candidates::add(Fit fit, const std::vector<double>& start) {
   }
   for (Entry& known : fits_) {
     const bool is_better = score(fit) < score(known.fit) - equally_good;
-    if (!fit.converged() || is_better || !is_near(known.fit, fit.unknowns(), 1, same_effect)) continue;
+    if (!fit.converged() || is_better || !is_near(known.fit, fit.unknowns(), 1, same_effect))
+      continue;
     if (score(fit) < score(known.fit) + about_as_good) ++known.starts;
     return;
   }
@@ -112,9 +113,9 @@ const Fit& Candidates::best() const {
     const bool top = fit.converged() && score(fit) < lowest + equally_good;
     return std::tuple(!top, top ? distance_from_preferred(fit) : score(fit), fit.solution.error);
   };
-  return std::min_element(fits_.begin(), fits_.end(), [&](const Entry& a, const Entry& b) {
-           return key(a.fit) < key(b.fit);
-         })->fit;
+  return std::min_element(fits_.begin(), fits_.end(),
+                          [&](const Entry& a, const Entry& b) { return key(a.fit) < key(b.fit); })
+      ->fit;
 }
 
 int Candidates::agreement() const {
@@ -130,7 +131,8 @@ std::vector<Fit> Candidates::ranked() const {
   std::vector<Fit> fits{first};
   for (const auto& [fit, starts] : fits_) {
     if (&fit != &first && fit.converged() && !has_null_space(fit) &&
-        score(fit) <= lowest_score() + about_as_good && !is_near(first, fit.unknowns(), 1, same_effect))
+        score(fit) <= lowest_score() + about_as_good &&
+        !is_near(first, fit.unknowns(), 1, same_effect))
       fits.push_back(fit);
   }
   std::stable_sort(fits.begin() + 1, fits.end(),

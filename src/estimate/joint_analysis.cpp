@@ -82,7 +82,8 @@ class Analysis {
     Matrix changes = Matrix::Zero(loss_.size(), 1 + unknowns + draws + modes.cols());
     auto followed = changes.middleCols(1, unknowns);
     followed.bottomRows(unknowns).setIdentity();
-    if (factored_) followed.topRows(weights) = equations_.step(equations_.jacobian().times(followed));
+    if (factored_)
+      followed.topRows(weights) = equations_.step(equations_.jacobian().times(followed));
     const auto fields_with = [&](const Matrix& columns) {
       return std::make_shared<training::NetworkFields>(problem_.domain, model_, columns);
     };
@@ -106,7 +107,8 @@ class Analysis {
     regression.null_space.conservativeResizeLike(
         Matrix::Zero(size, regression.null_space.cols() + modes.cols()));
     regression.null_space.bottomRightCorner(modes.cols(), modes.cols()).setIdentity();
-    const double error = factored_ ? residual_share * std::sqrt(physics_loss()) / weights_.physics : HUGE_VAL;
+    const double error =
+        factored_ ? residual_share * std::sqrt(physics_loss()) / weights_.physics : HUGE_VAL;
     return {{fields_with(changes), error}, std::move(regression)};
   }
 
@@ -194,7 +196,8 @@ class Analysis {
     return spreads;
   }
 
-  /// What residual a network leaves pushes the positive unknowns, as far as its loss grows with them.
+  /// What residual a network leaves pushes the positive unknowns, as far as its loss grows with
+  /// them.
   void add_scaling_bias(Regression& regression) const {
     Vector gradient = Vector::Zero(regression.step.size());
     for (Index k = 0; k < gradient.size(); ++k)
@@ -245,8 +248,8 @@ Fit analyse_jointly(const Problem& problem, const loss::Model& model,
   const bool has_prior = problem::has(problem, Term::Role::smoothness);
   // A prior bounds the bands, but what the readings leave free is judged without it.
   const Problem bare = problem::without(problem, Term::Role::smoothness);
-  const auto [moves, modes] =
-      has_prior ? Analysis(bare, model, sampling, weights).unseen_changes() : analysis.unseen_changes();
+  const auto [moves, modes] = has_prior ? Analysis(bare, model, sampling, weights).unseen_changes()
+                                        : analysis.unseen_changes();
   Fit fit = analysis.fit(has_prior ? Matrix() : modes);
   fit.find_loose_fields(problem, moves);
   return fit;

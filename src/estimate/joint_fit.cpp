@@ -85,7 +85,8 @@ class JointFit {
       const Fit narrower = std::exchange(fit, train_and_analyse());
       field_change = compare_fields(narrower, fit);
       unknown_change = compare_unknowns(narrower, fit);
-      if (unknown_change < steady && field_change < 2 * steady && fit.solution.error < steady / 2) break;
+      if (unknown_change < steady && field_change < 2 * steady && fit.solution.error < steady / 2)
+        break;
     }
     judge(field_change, unknown_change, fit);
     return fit;
@@ -93,7 +94,9 @@ class JointFit {
 
  private:
   [[nodiscard]] bool on_line() const { return problem_.domain.is_line(); }
-  [[nodiscard]] bool can_go_on() const { return !record_.interrupted() && record_.work() < patience; }
+  [[nodiscard]] bool can_go_on() const {
+    return !record_.interrupted() && record_.work() < patience;
+  }
 
   [[nodiscard]] training::Sampling fresh_sampling() {
     training::Sampling sampling = training::choose_sampling(problem_, model_, options_);
@@ -107,7 +110,8 @@ class JointFit {
   bool widen(int level) {
     constexpr int chosen_growth_divisor = 4;
     for (NetworkOptions& network : options_.networks) {
-      for (int& width : network.hidden) width += (width + chosen_growth_divisor - 1) / chosen_growth_divisor;
+      for (int& width : network.hidden)
+        width += (width + chosen_growth_divisor - 1) / chosen_growth_divisor;
     }
     loss::Model wider = training::widened(problem_, options_, model_, level, record_.next_seed());
     const auto size = static_cast<Index>(wider.parameters.size());
@@ -135,10 +139,13 @@ class JointFit {
   /// A network that meets the physics far worse on fresh points has overfitted its own, which
   /// biases the unknowns. Fields that sharp also need the whole guard.
   bool add_points_if_overfitted(int points, double physics) {
-    const bool is_sharp = least_points_ > 0 || physics > overfitting::sharp * std::pow(weights_.physics, 2);
-    if (points >= overfitting::most_points || options_.points > 0 || physics < overfitting::harmless || !is_sharp)
+    const bool is_sharp =
+        least_points_ > 0 || physics > overfitting::sharp * std::pow(weights_.physics, 2);
+    if (points >= overfitting::most_points || options_.points > 0 ||
+        physics < overfitting::harmless || !is_sharp)
       return false;
-    loss::Loss fresh(model_, problem_.domain, scaled_terms(problem_, model_, fresh_sampling(), weights_));
+    loss::Loss fresh(model_, problem_.domain,
+                     scaled_terms(problem_, model_, fresh_sampling(), weights_));
     if (!(split_loss(fresh)[1] > overfitting::ratio * physics)) return false;
     weights_.guard = 1;
     least_points_ = std::min(2 * points, overfitting::most_points);
@@ -157,11 +164,13 @@ class JointFit {
       loss::Loss loss(model_, problem_.domain, scaled_terms(problem_, model_, sampling, weights_),
                       optimizers_.kernels(Optimizer::gauss_newton));
       optimizers_.gauss_newton(
-          loss, model_, {iterations, loss.size(), rounds::target_loss, rounds::least_progress, true}, damping_);
+          loss, model_,
+          {iterations, loss.size(), rounds::target_loss, rounds::least_progress, true}, damping_);
 
       const auto [readings, physics] = split_loss(loss);
-      const bool stiffen = readings > penalty::loss_ratio * physics && weights_.physics < penalty::limit &&
-                           readings > exact && readings < poor_misfit;
+      const bool stiffen = readings > penalty::loss_ratio * physics &&
+                           weights_.physics < penalty::limit && readings > exact &&
+                           readings < poor_misfit;
       const bool prior_moved =
           std::abs(std::log(weights_.smoothness / prior_before)) > std::log(rounds::prior_change);
       const bool overfitted = add_points_if_overfitted(sampling.points, physics);
@@ -223,7 +232,8 @@ class JointFit {
     if (fit.regression.unexplained > poor_misfit && !on_line() &&
         !std::all_of(fit.regression.noise.begin(), fit.regression.noise.end(), is_stated)) {
       fit.failure = fmt::format(
-          "The fit misses the readings by {:.0f}% of half their range. If that is their noise, state it.",
+          "The fit misses the readings by {:.0f}% of half their range. If that is their noise, "
+          "state it.",
           100 * std::sqrt(fit.regression.unexplained));
     }
     if (!(error < allowed)) fit.failure = statistics::too_inaccurate(error, allowed);

@@ -38,9 +38,10 @@ std::shared_ptr<const forward::Approximation> run_listed_stages(const Problem& p
   const loss::Model* resumed = resumed_model(options);
   loss::Model model = resumed != nullptr ? *resumed : first_model(problem, options);
   training::Optimizers optimizers(problem, options, record);
-  train(optimizers, problem,
-        remaining(training::stages_of(options), resumed != nullptr ? options.resumed_iterations : 0),
-        training::choose_sampling(problem, model, options), model);
+  train(
+      optimizers, problem,
+      remaining(training::stages_of(options), resumed != nullptr ? options.resumed_iterations : 0),
+      training::choose_sampling(problem, model, options), model);
   return std::make_shared<training::NetworkFields>(problem.domain, std::move(model));
 }
 

@@ -59,21 +59,27 @@ class Search {
     const int count = options_.starts > 0 ? options_.starts : effort_.starts;
     const std::vector<double> given = given_start(problem_, options_);
     const std::vector<double> balanced =
-        inverse_ ? training::balanced_unknowns(
-                       problem_, training::initial_model(problem_, options_, given, 0, options_.seed))
-                 : given;
+        inverse_
+            ? training::balanced_unknowns(
+                  problem_, training::initial_model(problem_, options_, given, 0, options_.seed))
+            : given;
     int turn = 0;
     for (int level = 0; level < levels; ++level) {
       for (int i = 0; i < count && wants_another(); ++i) {
         const bool own = i + level == 1 && balanced != given;
         const bool again = !inverse_ || (i == 0 && (level == 0 || count > 1));
         // In space a fit widens its own networks, and only a quick failure is repeated.
-        attempt(own ? given : again ? balanced : scattered(problem_, balanced, turn++), line ? level : 0);
+        attempt(own     ? given
+                : again ? balanced
+                        : scattered(problem_, balanced, turn++),
+                line ? level : 0);
       }
       if (candidates_.empty()) continue;
       const Fit& best = candidates_.best();
       const bool suspect = line && inverse_ && is_poor(best);
-      if ((best.converged() && !suspect) || record_.interrupted() || record_.work() > effort_.patience) break;
+      if ((best.converged() && !suspect) || record_.interrupted() ||
+          record_.work() > effort_.patience)
+        break;
     }
     if (candidates_.empty()) std::rethrow_exception(undefined_);
     return {candidates_.ranked(), joint_};
@@ -96,17 +102,21 @@ class Search {
 
   void fit_from(const std::vector<double>& start, int level) {
     const bool has_readings = problem::has_readings(problem_);
-    const bool resuming = attempts_ == 0 && resumed_model(options_) != nullptr && !problem_.domain.is_line();
+    const bool resuming =
+        attempts_ == 0 && resumed_model(options_) != nullptr && !problem_.domain.is_line();
     const bool smooth_start = attempts_++ % 2 == 1;
-    loss::Model model = resuming ? *resumed_model(options_)
-                                 : training::initial_model(problem_, options_, start, level, record_.next_seed());
+    loss::Model model =
+        resuming ? *resumed_model(options_)
+                 : training::initial_model(problem_, options_, start, level, record_.next_seed());
     const training::Sampling sampling = training::choose_sampling(problem_, model, options_);
     if (has_readings) {
-      train(optimizers_, problem_, resuming ? std::vector{stages_.back()} : stages_, sampling, model);
+      train(optimizers_, problem_, resuming ? std::vector{stages_.back()} : stages_, sampling,
+            model);
       if (candidates_.is_known(model.unknown_values(), known_std_errors, known_effect)) return;
     } else if (!resuming) {
       if (smooth_start) {
-        train(optimizers_, smoothest_through_conditions(problem_), {stages_.back()}, sampling, model);
+        train(optimizers_, smoothest_through_conditions(problem_), {stages_.back()}, sampling,
+              model);
       } else {
         warm_up(optimizers_, problem_, stages_, sampling, model);
       }
@@ -125,8 +135,8 @@ class Search {
     const double good = 0.1 * options_.tolerance;
     const double finest =
         std::min(has_readings ? effort_.finest_inverse_error : effort_.finest_forward_error, good);
-    const Problem physics =
-        problem::without(problem::without(problem_, Term::Role::observation), Term::Role::smoothness);
+    const Problem physics = problem::without(problem::without(problem_, Term::Role::observation),
+                                             Term::Role::smoothness);
     training::NetworkSolver solver(optimizers_, physics, model, trained,
                                    structure_.line && structure_.line->has_just_initial_values());
     return fit_reduced(problem_, solver,
@@ -153,7 +163,8 @@ class Search {
 }  // namespace
 
 NetworkSearch search_with_network(const Problem& problem, const analysis::Structure& structure,
-                                  const std::vector<Stage>& stages, training::Optimizers& optimizers) {
+                                  const std::vector<Stage>& stages,
+                                  training::Optimizers& optimizers) {
   return Search(problem, structure, stages, optimizers).run();
 }
 

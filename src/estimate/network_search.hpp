@@ -17,7 +17,8 @@ struct NetworkSearch {
 
 /// Tries several starts, and larger networks while the fit fails. `stages` ends with Gauss-Newton.
 NetworkSearch search_with_network(const Problem& problem, const analysis::Structure& structure,
-                                  const std::vector<Stage>& stages, training::Optimizers& optimizers);
+                                  const std::vector<Stage>& stages,
+                                  training::Optimizers& optimizers);
 
 /// The model of `Options::resume`, if that is one network for the whole domain.
 const loss::Model* resumed_model(const Options& options);

@@ -55,13 +55,14 @@ class Search {
     if (!earlier_ || (!declared_.empty() && wants_another())) attempt(declared_, {});
     int turn = 0;
     for (int from_network = 0; !declared_.empty() && wants_another();) {
-      const bool networks_turn = attempts_ >= fewest_starts && has_readings_ &&
-                                 from_network < network_starts && (attempts_ - fewest_starts) % 2 == 0 &&
-                                 problem_.fields.size() <= most_network_fields;
+      const bool networks_turn =
+          attempts_ >= fewest_starts && has_readings_ && from_network < network_starts &&
+          (attempts_ - fewest_starts) % 2 == 0 && problem_.fields.size() <= most_network_fields;
       if (!networks_turn) {
         attempt(scattered(problem_, declared_, turn++), {});
       } else {
-        attempt_from_network(from_network++ == 0 ? declared_ : scattered(problem_, declared_, turn++));
+        attempt_from_network(from_network++ == 0 ? declared_
+                                                 : scattered(problem_, declared_, turn++));
       }
     }
     std::vector<Fit> fits = candidates_.ranked();
@@ -79,8 +80,8 @@ class Search {
     if (!best.converged()) return true;
     if (!has_readings_) return best.solution.violation > options_.tolerance;
     // An earlier solution has had its own starts.
-    return attempts_ < fewest_starts - (earlier_ ? 1 : 0) || candidates_.agreement() < 2 || is_poor(best) ||
-           best.regression.systematic;
+    return attempts_ < fewest_starts - (earlier_ ? 1 : 0) || candidates_.agreement() < 2 ||
+           is_poor(best) || best.regression.systematic;
   }
 
   void attempt(const std::vector<double>& start, patches::Guess guess) {

@@ -37,8 +37,9 @@ class ReducedFit {
       settled = is_settled(fit);
       if (settled && is_finished(fit)) break;
       refine_goal(fit.regression, fit.solution.error);
-      const Vector step = fit.solution.error < useless_error ? fit.regression.step_within(radius_)
-                                                             : Vector::Zero(fit.regression.step.size());
+      const Vector step = fit.solution.error < useless_error
+                              ? fit.regression.step_within(radius_)
+                              : Vector::Zero(fit.regression.step.size());
       if (inverse_ || !step.isZero(0)) solver_.move(fit.solution, step);
       Fit next = solve();
       if (record_.interrupted() && !next.converged()) break;
@@ -74,8 +75,8 @@ class ReducedFit {
   [[nodiscard]] bool is_over(const Fit& fit) const {
     const bool hopeless =
         !(fit.solution.error < useless_error) && fit.solution.stop != forward::Stop::paused;
-    return hopeless || !fit.converged() || !fit.regression.step.allFinite() || record_.interrupted() ||
-           (inverse_ && fit.fields().free_modes() > options_.most_modes);
+    return hopeless || !fit.converged() || !fit.regression.step.allFinite() ||
+           record_.interrupted() || (inverse_ && fit.fields().free_modes() > options_.most_modes);
   }
 
   [[nodiscard]] double resolution(const Fit& fit) const {
@@ -87,7 +88,8 @@ class ReducedFit {
   }
 
   [[nodiscard]] bool is_settled(const Fit& fit) const {
-    return fit.regression.step_length < options_.negligible_step || fit.regression.step_effect < resolution(fit);
+    return fit.regression.step_length < options_.negligible_step ||
+           fit.regression.step_effect < resolution(fit);
   }
 
   [[nodiscard]] bool is_resolved(const Regression& regression) const {
@@ -112,7 +114,8 @@ class ReducedFit {
   void refine_goal(const Regression& regression, double error) {
     if (!inverse_ || is_resolved(regression)) return;
     const double needed = 0.5 * negligible_error * error / regression.error_length;
-    goal_ = std::clamp(std::max(needed, 0.01 * regression.step_effect), options_.finest_goal, goal_);
+    goal_ =
+        std::clamp(std::max(needed, 0.01 * regression.step_effect), options_.finest_goal, goal_);
   }
 
   void conclude(bool settled, Fit& fit) const {
@@ -125,14 +128,16 @@ class ReducedFit {
         fit.failure = statistics::too_inaccurate(fit.solution.error, allowed);
       if (regression.null_space.cols() > 0) {
         const Matrix response = forward::Probe(problem_, fit.fields()).respond(fit.fields());
-        fit.find_loose_fields(problem_, response.rightCols(fit.fields().directions()) *
-                                            regression.unseen_changes());
+        fit.find_loose_fields(
+            problem_, response.rightCols(fit.fields().directions()) * regression.unseen_changes());
       }
     }
     if (!options_.records_steps || iterations_ == 0) return;
     record_.add_stage({Optimizer::gauss_newton, iterations_,
                        inverse_ ? regression.unexplained : std::pow(fit.solution.error, 2),
-                       record_.interrupted() ? "interrupted" : settled ? "settled" : "iteration limit"});
+                       record_.interrupted() ? "interrupted"
+                       : settled             ? "settled"
+                                             : "iteration limit"});
   }
 
   const Problem& problem_;

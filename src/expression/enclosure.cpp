@@ -16,8 +16,9 @@ namespace intervals = boost::numeric::interval_lib;
 
 /// The bounds only guide a search, so the rounding mode is left alone.
 using Enclosure = boost::numeric::interval<
-    double, intervals::policies<intervals::save_state_nothing<intervals::rounded_transc_exact<double>>,
-                                intervals::checking_base<double>>>;
+    double,
+    intervals::policies<intervals::save_state_nothing<intervals::rounded_transc_exact<double>>,
+                        intervals::checking_base<double>>>;
 
 Enclosure apply_to_intervals(Op op, const Enclosure& a, const Enclosure& b, bool same_operands) {
   // For an operation that is monotone in each operand, the extremes are at the corners.

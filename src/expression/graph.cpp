@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "jetpinn/error.hpp"
 #include "expression/operations.hpp"
 #include "geometry/landmarks.hpp"
+#include "jetpinn/error.hpp"
 
 namespace jetpinn::expression {
 
@@ -125,8 +125,8 @@ int Graph::slope(int node, bool second) {
     case Op::odd_power: {
       const int size = apply(Op::abs, n.a);
       if (second) return times(node, apply(Op::log, size));
-      return times(n.b, apply(Op::power, n.op == Op::power ? n.a : size,
-                              apply(Op::subtract, n.b, one)));
+      return times(n.b,
+                   apply(Op::power, n.op == Op::power ? n.a : size, apply(Op::subtract, n.b, one)));
     }
     case Op::min:
     case Op::max: {
@@ -244,7 +244,8 @@ std::vector<int> Graph::copy(const Graph& from, const std::vector<int>& nodes,
     const int a = visit(n.a);
     const int b = visit(n.b);
     if (n.op == Op::input) return input(std::shared_ptr(from.curve_of(node)), a);
-    return copies[node] = n.op == Op::derivative ? intern({n.op, a, b, n.number}) : apply(n.op, a, b);
+    return copies[node] =
+               n.op == Op::derivative ? intern({n.op, a, b, n.number}) : apply(n.op, a, b);
   };
   std::vector<int> result(nodes.size());
   std::transform(nodes.begin(), nodes.end(), result.begin(), visit);

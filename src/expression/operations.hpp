@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "jetpinn/smooth.hpp"
 #include "expression/graph.hpp"
+#include "jetpinn/smooth.hpp"
 
 namespace jetpinn::expression {
 

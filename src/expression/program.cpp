@@ -48,45 +48,50 @@ void Program::trace(const double* given, double* results) const {
   }
 }
 
-  template <int Width>
-  void Program::run(int first, int count, const double* given, double* values, double* partials) const {
-    using Dual = jets::Dual<double, Width>;
-    constexpr int block = 8;
-    thread_local std::vector<std::array<Dual, block>> registers;
-    if (registers.size() < steps.size()) registers.resize(steps.size());
-    const std::size_t width = directions_.size();
-    for (int start = 0; start < count; start += block, given += block * width) {
-      const int points = std::min(block, count - start);
-      for (std::size_t s = 0; s < steps.size(); ++s) {
-        const Node& step = steps[s];
-        const auto& a = registers[std::max(step.a, 0)];
-        const auto& b = registers[std::max(step.b, 0)];
-        auto& result = registers[s];
-        const auto index = static_cast<std::size_t>(step.op == Op::number ? 0 : step.number);
-        if (step.op == Op::number && start == 0) result.fill(Dual(step.number));
-        for (int p = 0; step.op == Op::input && p < points; ++p)
-          result[p] = Dual((*inputs[index])(a[p].a));
-        for (int p = 0; step.op == Op::argument && p < points; ++p) {
-          const int direction = directions_[index] - first;
-          const double value = given[p * width + index];
-          result[p] = direction >= 0 && direction < Width ? Dual(value, direction) : Dual(value);
-        }
+template <int Width>
+void Program::run(int first, int count, const double* given, double* values,
+                  double* partials) const {
+  using Dual = jets::Dual<double, Width>;
+  constexpr int block = 16;
+  thread_local std::vector<std::array<Dual, block>> registers;
+  if (registers.size() < steps.size()) registers.resize(steps.size());
+  const std::size_t width = directions_.size();
+  for (int start = 0; start < count; start += block, given += block * width) {
+    const int points = std::min(block, count - start);
+    for (std::size_t s = 0; s < steps.size(); ++s) {
+      const Node& step = steps[s];
+      const auto& a = registers[std::max(step.a, 0)];
+      const auto& b = registers[std::max(step.b, 0)];
+      auto& result = registers[s];
+      if (step.op == Op::number) {
+        if (start == 0) std::fill_n(result.begin(), points, Dual(step.number));
+      } else if (step.op == Op::input) {
+        const Curve& curve = *inputs[static_cast<std::size_t>(step.number)];
+        for (int p = 0; p < points; ++p) result[p] = Dual(curve(a[p].a));
+      } else if (step.op == Op::argument) {
+        const auto index = static_cast<std::size_t>(step.number);
+        const int direction = directions_[index] - first;
+        std::fill_n(result.begin(), points,
+                    direction >= 0 && direction < Width ? Dual(0, direction) : Dual(0));
+        for (int p = 0; p < points; ++p) result[p].a = given[p * width + index];
+      } else {
         with_operation<Dual>(step.op, [&](auto function) {
           for (int p = 0; p < points; ++p) result[p] = function(a[p], b[p]);
         });
       }
-      for (int p = 0; p < points; ++p) {
-        for (const int output : outputs) {
-          *values++ = registers[output][p].a;
-          for (const int direction : directions_) {
-            if (direction >= first && direction < first + Width)
-              *partials = registers[output][p].v[direction - first];
-            ++partials;
-          }
+    }
+    for (int p = 0; p < points; ++p) {
+      for (const int output : outputs) {
+        *values++ = registers[output][p].a;
+        for (const int direction : directions_) {
+          if (direction >= first && direction < first + Width)
+            *partials = registers[output][p].v[direction - first];
+          ++partials;
         }
       }
     }
   }
+}
 
 void Program::operator()(int count, const double* given, double* values, double* partials) const {
   std::fill_n(partials, count * outputs.size() * directions_.size(), 0.0);

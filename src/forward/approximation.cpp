@@ -12,8 +12,9 @@ Probe::Probe(const Problem& problem, const Approximation& fields)
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     const Field field = problem::gauge_invariant(problem, f).value_or(Field{f});
     parts.emplace_back(field);
-    scales.push_back(1 / (fields.size(f) * problem::derivative_size(problem.domain, field.derivative) *
-                          std::sqrt(points.size())));
+    scales.push_back(1 /
+                     (fields.size(f) * problem::derivative_size(problem.domain, field.derivative) *
+                      std::sqrt(points.size())));
   }
   formula = Formula(parts);
 }

@@ -96,7 +96,8 @@ void read_geometry(Reading& reading, const Entry& domain) {
   constexpr std::size_t most_shapes = 100;
   for (const Entry& entry : reading.root.members("shapes")) {
     declare(reading, entry, entry.key());
-    reading.study.vocabulary.shapes[entry.key()] = entry.locating([&] { return read_shape(reading, entry); });
+    reading.study.vocabulary.shapes[entry.key()] =
+        entry.locating([&] { return read_shape(reading, entry); });
   }
   if (domain.items("within").size() + domain.items("without").size() > most_shapes)
     domain.fail("a domain takes at most 100 shapes");
@@ -199,8 +200,8 @@ void refuse_hidden_derivatives(const Reading& reading) {
     if (std::find(fields.begin(), fields.end(), name.substr(0, mark)) == fields.end() ||
         reading.study.vocabulary.shapes.count(name) > 0)
       continue;
-    entry.fail(fmt::format("'{}' would hide a derivative of the field {}; choose another name", name,
-                           name.substr(0, mark)));
+    entry.fail(fmt::format("'{}' would hide a derivative of the field {}; choose another name",
+                           name, name.substr(0, mark)));
   }
 }
 

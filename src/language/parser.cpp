@@ -4,16 +4,16 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <limits>
 #include <numeric>
 #include <utility>
-#include <limits>
 
 #include <fmt/format.h>
 
+#include "expression/program.hpp"
 #include "geometry/landmarks.hpp"
 #include "io/cells.hpp"
 #include "jetpinn/error.hpp"
-#include "expression/program.hpp"
 #include "language/indicator.hpp"
 
 namespace jetpinn::language {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jetpinn/vocabulary.hpp"
 #include "expression/graph.hpp"
+#include "jetpinn/vocabulary.hpp"
 
 namespace jetpinn::language {
 

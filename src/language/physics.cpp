@@ -5,8 +5,8 @@
 #include "jetpinn/priors.hpp"
 #include "language/parser.hpp"
 #include "language/reading.hpp"
-#include "problem/terms.hpp"
 #include "problem/formula_source.hpp"
+#include "problem/terms.hpp"
 
 namespace jetpinn::language {
 namespace {

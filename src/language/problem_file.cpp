@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "io/file.hpp"
 #include "analysis/structure.hpp"
+#include "io/file.hpp"
 #include "language/reading.hpp"
 #include "training/architecture.hpp"
 
@@ -57,8 +57,8 @@ ProblemFile read_problem_file(const std::filesystem::path& path,
   language::Reading reading{{document, ""}, path.parent_path()};
   const language::Entry& root = reading.root;
   root.allow({"title", "fields", "positive", "equations", "domain", "shapes", "constants",
-              "unknowns", "definitions", "inputs", "conditions", "events", "priors", "data", "reference",
-              "network", "training"});
+              "unknowns", "definitions", "inputs", "conditions", "events", "priors", "data",
+              "reference", "network", "training"});
   Study& study = reading.study;
   const auto title = root.find("title");
   study.title = title ? title->text() : path.stem().string();

@@ -81,6 +81,8 @@ void BlockSolver::factor() {
 }
 
 void BlockSolver::solve(Eigen::Ref<Matrix> right_hand_sides) {
+  // Below this many numbers, the blocked solve takes longer to pack them than to work.
+  constexpr Index most_by_columns = 100;
   const auto rows = [&](int row) { return right_hand_sides.middleRows(size_ * row, size_); };
   for (const auto& part : parts_) {
     for (const int block : part->coupling) {
@@ -91,7 +93,10 @@ void BlockSolver::solve(Eigen::Ref<Matrix> right_hand_sides) {
     Matrix& solved = part->solved;
     gathered.resize(size_ * static_cast<Index>(part->rows.size()), right_hand_sides.cols());
     for (const int row : part->rows) gathered.middleRows(size_ * position_[row], size_) = rows(row);
-    if (!part->sparse) {
+    if (!part->sparse && gathered.size() <= most_by_columns) {
+      solved.resizeLike(gathered);
+      for (Index c = 0; c < solved.cols(); ++c) solved.col(c) = part->dense.solve(gathered.col(c));
+    } else if (!part->sparse) {
       solved = part->dense.solve(gathered);
     } else if (part->sparse->info() == Eigen::Success) {
       solved = part->sparse->solve(gathered);

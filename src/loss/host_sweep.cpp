@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "parallel/workers.hpp"
 #include "loss/term_rows.hpp"
+#include "parallel/workers.hpp"
 
 namespace jetpinn::loss {
 

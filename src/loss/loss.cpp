@@ -8,8 +8,8 @@
 
 #include "device/gram.hpp"
 #include "jetpinn/error.hpp"
-#include "parallel/ranks.hpp"
 #include "loss/device_sweep.hpp"
+#include "parallel/ranks.hpp"
 
 namespace jetpinn::loss {
 

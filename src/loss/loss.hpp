@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "optimize/objective.hpp"
 #include "loss/host_sweep.hpp"
+#include "optimize/objective.hpp"
 
 namespace jetpinn::loss {
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "optimize/objective.hpp"
 #include "loss/wiring.hpp"
+#include "optimize/objective.hpp"
 
 namespace jetpinn::loss {
-
 
 /// Consecutive points of one term, whose rows start at `row`.
 struct Span {

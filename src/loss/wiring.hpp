@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "jets/plan.hpp"
-#include "network/tile_pass.hpp"
 #include "loss/loss_term.hpp"
 #include "loss/model.hpp"
+#include "network/tile_pass.hpp"
 
 namespace jetpinn::loss {
 

@@ -45,8 +45,8 @@ void NormalEquations::linearize(const double* x, Form form) {
     if (by_rows_) {
       linalg::add_outer_product(Matrix(block.topRows(columns_).transpose()), 1.0, gram);
     } else {
-      (single ? linalg::add_outer_product<float> : linalg::add_outer_product<double>)(block.topRows(columns_), 1.0,
-                                                                      gram);
+      (single ? linalg::add_outer_product<float>
+              : linalg::add_outer_product<double>)(block.topRows(columns_), 1.0, gram);
     }
   });
   if (jacobian_.share().is_partial) linalg::sum_over_ranks(gram);

@@ -38,7 +38,8 @@ Patch make_patch(const Discretization& d, int segment, double lower, double uppe
     for (int k = 0; k < system.orders[v]; ++k)
       patch.state(system.first_state[v] + k) = derivative(v, k, lower);
     for (int i = 0; i < d.points(); ++i)
-      patch.weights(v * d.points() + i) = derivative(v, system.orders[v], patch.place(d.scheme->nodes[i]));
+      patch.weights(v * d.points() + i) =
+          derivative(v, system.orders[v], patch.place(d.scheme->nodes[i]));
   }
   return patch;
 }
@@ -48,7 +49,8 @@ Mesh guessed_mesh(const Discretization& d, const Guess& guess, const Subdivision
   for (int i = 0; i < static_cast<int>(d.segments.size()); ++i) {
     const Segment& segment = d.segments[i];
     std::vector<double> ends{segment.lower};
-    for (const double share : subdivision.size() == d.segments.size() ? subdivision[i] : std::vector<double>()) {
+    for (const double share :
+         subdivision.size() == d.segments.size() ? subdivision[i] : std::vector<double>()) {
       const double end = segment.lower + share * (segment.upper - segment.lower);
       const double shortest = segment.shortest_patch(end) / 2;
       if (end - ends.back() > shortest && segment.upper - end > shortest) ends.push_back(end);
@@ -80,7 +82,8 @@ bool refine(const Discretization& d, const std::vector<double>& errors, Mesh& me
   for (std::size_t i = 0; i < errors.size(); ++i) {
     const Patch& patch = mesh.patches[i];
     const Segment& segment = d.segments[patch.segment];
-    if (errors[i] <= 1 || errors[i] < marking_share * std::min(worst, 1 / d.goal) || !can_cut(patch)) {
+    if (errors[i] <= 1 || errors[i] < marking_share * std::min(worst, 1 / d.goal) ||
+        !can_cut(patch)) {
       finer.push_back(patch);
       continue;
     }
@@ -95,9 +98,10 @@ bool refine(const Discretization& d, const std::vector<double>& errors, Mesh& me
     }
     std::sort(ends.begin(), ends.end());
     for (std::size_t e = 0; e + 1 < ends.size(); ++e) {
-      finer.push_back(make_patch(d, patch.segment, ends[e], ends[e + 1], [&](int v, int k, double x) {
-        return d.derivative(patch, v, k, (x - patch.lower) / patch.half_width() - 1, 1)[0];
-      }));
+      finer.push_back(
+          make_patch(d, patch.segment, ends[e], ends[e + 1], [&](int v, int k, double x) {
+            return d.derivative(patch, v, k, (x - patch.lower) / patch.half_width() - 1, 1)[0];
+          }));
     }
   }
   mesh.patches = std::move(finer);
@@ -129,7 +133,8 @@ Subdivision subdivision_of(const Discretization& d, const Mesh& mesh) {
   Subdivision shares(d.segments.size());
   for (const Patch& patch : mesh.patches) {
     const Segment& segment = d.segments[patch.segment];
-    shares[patch.segment].push_back((patch.lower - segment.lower) / (segment.upper - segment.lower));
+    shares[patch.segment].push_back((patch.lower - segment.lower) /
+                                    (segment.upper - segment.lower));
   }
   return shares;
 }
@@ -163,19 +168,22 @@ Guess through_conditions(const Discretization& d, const Guess& guess) {
     const Formula highest = Field{v}.d({0}, simple.orders[v]);
     const double target = simple.orders[v] == 0 ? guess(v, 0, range.lower) : 0;
     simple.equations.push_back(
-        {"a guess", Formula(highest, 1, [=](int count, const double* in, double* out, double* partials) {
+        {"a guess",
+         Formula(highest, 1, [=](int count, const double* in, double* out, double* partials) {
            std::transform(in, in + count, out, [=](double value) { return value - target; });
            std::fill_n(partials, count, 1.0);
          })});
   }
-  const Discretization whole{simple,   d.scheme, {{range.lower, range.upper, range.lower, range.upper}},
-                             d.unknowns, d.slopes, continuation::goal};
+  const Discretization whole{
+      simple,     d.scheme, {{range.lower, range.upper, range.lower, range.upper}},
+      d.unknowns, d.slopes, continuation::goal};
   Mesh mesh = guessed_mesh(whole, guess, {});
   const Budget unlimited = [](double, const Mesh&) { return ""; };
   WholeLine(whole, unlimited).solve(mesh);
   if (!mesh.failure.empty()) return guess;
   return [&d, patch = mesh.patches.front()](int variable, int order, double place) {
-    return d.derivative(patch, variable, order, (place - patch.lower) / patch.half_width() - 1, 1)[0];
+    return d.derivative(patch, variable, order, (place - patch.lower) / patch.half_width() - 1,
+                        1)[0];
   };
 }
 

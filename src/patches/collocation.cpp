@@ -4,9 +4,9 @@
 #include <cmath>
 #include <map>
 
+#include "linalg/matching.hpp"
 #include "linalg/small.hpp"
 #include "problem/formula_source.hpp"
-#include "linalg/matching.hpp"
 
 namespace jetpinn::patches {
 
@@ -50,7 +50,8 @@ void Collocation::use(const std::vector<analysis::Equation>& equations) {
   }
   for (Coupling& coupling : layout.couplings) {
     coupling.block =
-        blocks.try_emplace({layout.variable_of[coupling.residual], coupling.variable}, blocks.size())
+        blocks
+            .try_emplace({layout.variable_of[coupling.residual], coupling.variable}, blocks.size())
             .first->second;
   }
   linalg::BlockSolver::Pattern pattern(blocks.size());
@@ -82,8 +83,8 @@ void Collocation::gather(const std::vector<Argument>& arguments, const Matrix& s
   }
 }
 
-void Collocation::call(const analysis::Equation& equation,
-                       const Matrix& slots, const std::vector<double>& places) {
+void Collocation::call(const analysis::Equation& equation, const Matrix& slots,
+                       const std::vector<double>& places) {
   const Formula& formula = equation.formula;
   gather(formula.arguments(), slots, places.data());
   outputs_.resize(places.size() * formula.outputs());
@@ -164,7 +165,8 @@ void Collocation::factor(const Patch& patch, const Vector& scales, double stalen
   for (Index c = 0; c < partials_.cols(); ++c) {
     const auto [residual, variable, order, block] = layout.couplings[c];
     const double scale = scales[d_.slot(variable, 0)];
-    rows.col(residual) += (scale > 0 ? std::max(scale, least_scale) : 1) / powers[order] * partials_.col(c).cwiseAbs();
+    rows.col(residual) += (scale > 0 ? std::max(scale, least_scale) : 1) / powers[order] *
+                          partials_.col(c).cwiseAbs();
   }
   rows = rows.unaryExpr([](double size) { return std::isnormal(1 / size) ? 1 / size : 1; });
   Matrix& blocks = layout.solver->blocks();
@@ -237,7 +239,8 @@ void Collocation::follow(Patch& patch) {
       if (j > order) taylor.array() *= h * (d_.scheme->nodes.array() + 1) / (j - order);
       const auto state = patch.state.row(d_.system.first_state[variable] + j);
       for (Index column = 1; column < columns; ++column) {
-        if (state[column] != 0) loads.col(column).segment(residual * p, p) += state[column] * taylor;
+        if (state[column] != 0)
+          loads.col(column).segment(residual * p, p) += state[column] * taylor;
       }
     }
   }
@@ -405,19 +408,39 @@ double Collocation::growth_rate() const {
   return rates.allFinite() ? linalg::spectral_abscissa(std::move(rates)) : 0;
 }
 
+/// For each coupling, the size of its term for a change of its variable by 1 over the line; and for
+/// each variable, the sum of its own in its own equation.
+std::pair<Vector, Vector> Collocation::term_sizes() const {
+  Vector terms = partials_.row(d_.points() / 2).cwiseAbs();
+  Vector own = Vector::Zero(d_.system.variables());
+  for (Index c = 0; c < terms.size(); ++c) {
+    const auto [residual, variable, order, block] = layout_->couplings[c];
+    for (int k = 0; k < order; ++k) terms[c] /= d_.system.range.length();
+    if (layout_->residual_of[variable] == residual) own[variable] += terms[c];
+  }
+  return {terms, own};
+}
+
 void Collocation::add_balance(const Patch& patch, Vector& sizes) const {
   const double share = (patch.upper - patch.lower) / d_.system.range.length();
-  const int middle = d_.points() / 2;
-  Vector own = Vector::Zero(sizes.size());
-  for (Index c = 0; c < partials_.cols(); ++c) {
-    const auto [residual, variable, order, block] = layout_->couplings[c];
-    if (layout_->residual_of[variable] != residual) continue;
-    double size = std::abs(partials_(middle, c));
-    for (int k = 0; k < order; ++k) size /= d_.system.range.length();
-    own[variable] += size;
-  }
+  const Vector own = term_sizes().second;
   for (Index v = 0; v < sizes.size(); ++v) {
-    if (own[v] > 0) sizes[v] += share * terms_(middle, layout_->residual_of[v]) / own[v];
+    if (own[v] > 0) sizes[v] += share * terms_(d_.points() / 2, layout_->residual_of[v]) / own[v];
+  }
+}
+
+void Collocation::raise_to_driven(Vector& sizes) const {
+  const auto [terms, own] = term_sizes();
+  for (int v = 0; v < d_.system.variables(); ++v)
+    sizes[v] = std::max(sizes[v], values_.col(d_.slot(v, 0)).lpNorm<Eigen::Infinity>());
+  for (Index turn = 0; turn < 2 * terms.size(); ++turn) {
+    const Index c = turn < terms.size() ? turn : 2 * terms.size() - 1 - turn;
+    const int driver = layout_->couplings[c].variable;
+    const int driven = layout_->variable_of[layout_->couplings[c].residual];
+    // With a gain above 1, a loop would raise the sizes without end.
+    if (own[driven] > 0)
+      sizes[driven] =
+          std::max(sizes[driven], std::min(terms[c] / own[driven], 1.0) * sizes[driver]);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace jetpinn::patches {
 
-/// The equations F(x, u, u′, …) = 0 at the nodes of one patch at a time, for one thread. They are as
-/// many as the patch's weights w, so that given its state z they fix a change δw by
+/// The equations F(x, u, u′, …) = 0 at the nodes of one patch at a time, for one thread. They are
+/// as many as the patch's weights w, so that given its state z they fix a change δw by
 ///
 ///     ∂F/∂w·δw = −∂F/∂z·δz − (the column's own load).
 class Collocation {
@@ -47,6 +47,8 @@ class Collocation {
   /// Adds the patch's share in the mean, over the line, of the size at which each variable's terms
   /// would match all those in its equation.
   void add_balance(const Patch& patch, Vector& sizes) const;
+  /// See `Extents::driven`.
+  void raise_to_driven(Vector& sizes) const;
 
   /// The solution at the nodes, a column for each slot.
   [[nodiscard]] const Matrix& values() const { return values_; }
@@ -89,6 +91,7 @@ class Collocation {
               std::vector<double>& places) const;
   [[nodiscard]] double argument_at(const Patch& patch, const Argument& argument, double s) const;
   [[nodiscard]] double stretched(const Partial& part) const;
+  [[nodiscard]] std::pair<Vector, Vector> term_sizes() const;
   void set_probe_load(Eigen::Ref<Vector> load) const;
   void solve(Eigen::Ref<Matrix> loads);
 

@@ -20,7 +20,8 @@ Vector central_slopes(const Vector& below, const Vector& middle, const Vector& a
                       double distance) {
   constexpr double most_lopsided = 3;
   return (middle - below).binaryExpr(above - middle, [=](double left, double right) {
-    if (!(std::abs(left) <= most_lopsided * std::abs(right))) return (std::isnan(right) ? left : right) / distance;
+    if (!(std::abs(left) <= most_lopsided * std::abs(right)))
+      return (std::isnan(right) ? left : right) / distance;
     if (std::abs(right) > most_lopsided * std::abs(left)) return left / distance;
     return (left + right) / (2 * distance);
   });
@@ -97,7 +98,8 @@ void PatchFields::evaluate_tile(const Formula& formula, const Points& points, In
 Matrix PatchFields::evaluate(const Formula& formula, const Points& points, Index columns) const {
   constexpr Index numbers_in_tile = 4096;
   constexpr double flops_per_unit = 30;
-  const Index tile = std::max<Index>(numbers_in_tile / (1 + formula.inputs() * formula.outputs()), 1);
+  const Index tile =
+      std::max<Index>(numbers_in_tile / (1 + formula.inputs() * formula.outputs()), 1);
   Matrix rows(points.size() * formula.outputs(), columns);
   const int workers = parallel::worker_count(flops_per_unit * units * formula.inputs() *
                                              static_cast<double>(points.size()));

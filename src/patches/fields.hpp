@@ -66,8 +66,8 @@ class PatchFields final : public forward::Approximation {
 
 FlatPatches::Pick pick_of(int field, const Derivative& derivative);
 
-/// The derivative from the values at −distance, 0 and distance. Where one side has a jump, as when a
-/// break passes a reading, it comes from the other.
+/// The derivative from the values at −distance, 0 and distance. Where one side has a jump, as when
+/// a break passes a reading, it comes from the other.
 Vector central_slopes(const Vector& below, const Vector& middle, const Vector& above,
                       double distance);
 

@@ -101,18 +101,19 @@ class PointSystem {
       for (const double target : targets) {
         rows_(row, tangent::value) -= target;
         for (const Argument& read : formula->arguments()) {
-          for (std::size_t i = 0; read.kind == Argument::Kind::field && i < read.derivative.size(); ++i) {
+          for (std::size_t i = 0; read.kind == Argument::Kind::field && i < read.derivative.size();
+               ++i) {
             by_slot(row, d_.slot(read.index, read.derivative[i].orders[0])) +=
                 read.derivative[i].weight * *partial;
           }
           ++partial;
         }
         if (!rows_.row(row++).allFinite()) {
-          undefined_ = fmt::format("'{}' {} at {} = {:.6g}", *name,
-                                   std::isfinite(rows_(row - 1, tangent::value))
-                                       ? "has no finite derivative"
-                                       : "is not a finite number",
-                                   d_.system.range.name, place);
+          undefined_ =
+              fmt::format("'{}' {} at {} = {:.6g}", *name,
+                          std::isfinite(rows_(row - 1, tangent::value)) ? "has no finite derivative"
+                                                                        : "is not a finite number",
+                          d_.system.range.name, place);
           return false;
         }
       }
@@ -162,10 +163,11 @@ class PointSystem {
 };
 
 bool reads_highest(const analysis::LineSystem& system, const Formula& formula) {
-  return std::any_of(formula.arguments().begin(), formula.arguments().end(), [&](const Argument& read) {
-    return read.kind == Argument::Kind::field &&
-           jets::order(read.derivative) == system.orders[read.index];
-  });
+  return std::any_of(formula.arguments().begin(), formula.arguments().end(),
+                     [&](const Argument& read) {
+                       return read.kind == Argument::Kind::field &&
+                              jets::order(read.derivative) == system.orders[read.index];
+                     });
 }
 
 }  // namespace

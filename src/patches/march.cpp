@@ -148,8 +148,8 @@ class March {
         set_scales(patch, values_);
       }
       // A smooth change of w grows by up to the window's length, twice h, with each integral.
-      const double size =
-          change_ratio(d_, steps.col(0), allowed_errors(d_, patch, scales_, steps.col(1), d_.goal, 0.5));
+      const double size = change_ratio(
+          d_, steps.col(0), allowed_errors(d_, patch, scales_, steps.col(1), d_.goal, 0.5));
       const double contraction = size / last;
       const double left = size * std::min(1.0, contraction / (1 - std::min(contraction, 0.5)));
       if (iterations_ > 1 && (left <= newton::leftover || size <= 1)) {
@@ -165,14 +165,20 @@ class March {
 
   void set_scales(const Patch& patch, const Matrix& values) {
     magnitudes_ = values.cwiseAbs().colwise().maxCoeff();
-    const Vector ranges =
-        values.colwise().maxCoeff().transpose().cwiseMax(mesh_.extents.highest) -
-        values.colwise().minCoeff().transpose().cwiseMin(mesh_.extents.lowest);
+    const Vector ranges = values.colwise().maxCoeff().transpose().cwiseMax(mesh_.extents.highest) -
+                          values.colwise().minCoeff().transpose().cwiseMin(mesh_.extents.lowest);
     scales_ = error_scales(d_, magnitudes_, ranges);
     for (Index slot = 0; slot < scales_.size(); ++slot) {
       if (magnitudes_[slot] > 2 * previous_[slot] || d_.is_layer(patch)) {
         scales_[slot] = std::max(scales_[slot], least_share_while_growing * expected_[slot]);
       }
+    }
+    for (int v = 0; v < d_.system.variables(); ++v) {
+      const int slot = d_.slot(v, 0);
+      if (mesh_.extents.highest[slot] - mesh_.extents.lowest[slot] <
+              least_share_of_driven * driven_[v] &&
+          magnitudes_[slot] < least_share_of_driven * driven_[v])
+        scales_[slot] = std::max(scales_[slot], least_share_of_driven * driven_[v]);
     }
   }
 
@@ -181,6 +187,7 @@ class March {
     const int p = d_.points();
     // Even a window that is far too long shows what sizes are to come.
     if (d_.expected.size() == 0 && !d_.is_layer(patch)) expected_ = expected_.cwiseMax(magnitudes_);
+    if (!d_.is_layer(patch)) collocation_.raise_to_driven(driven_);
     error_ = tail_ratio(d_, patch.weights.col(tangent::value), noise_, allowed_);
     double factor = window::safety * std::pow(error_, -1.0 / (p - 1));
     if (error_ <= 1 && collocation_.defect(patch, allowed_) > 1) {
@@ -198,7 +205,8 @@ class March {
 
   /// For a large state the eigenvalues cost more than a window, and are renewed less often.
   double growth_rate() {
-    const double cost = 10 * std::pow(d_.system.states(), 3);
+    // A fifth of the work may go to them, at about 10·n³ multiply-adds.
+    const double cost = 50 * std::pow(d_.system.states(), 3);
     credit_ += iterations_ * collocation_.cost();
     if (credit_ < cost) return rate_;
     credit_ = 0;
@@ -213,6 +221,8 @@ class March {
     if (!d_.is_layer(patch)) {
       mesh_.extents.include(collocation_.values());
       collocation_.add_balance(patch, mesh_.extents.balance);
+      collocation_.raise_to_driven(mesh_.extents.driven);
+      driven_ = mesh_.extents.driven;
       previous_ = magnitudes_;
     }
     for (int v = 0; v < d_.system.variables(); ++v) {
@@ -230,6 +240,8 @@ class March {
   Matrix state_, values_;
   /// For each variable, its highest derivative at the end of the last window.
   Vector highest_;
+  /// `Extents::driven`, with what the windows that were too long have shown.
+  Vector driven_ = mesh_.extents.driven;
   /// What rounding does to the present window's weights.
   Vector noise_;
   /// For each slot.

@@ -28,7 +28,8 @@ class RowWriter {
       const std::size_t row = rows.size() - outputs.rows() + k;
       rows[row] += weight * outputs.row(k);
       for (const Argument& read : formula.arguments()) {
-        for (std::size_t i = 0; read.kind == Argument::Kind::field && i < read.derivative.size(); ++i) {
+        for (std::size_t i = 0; read.kind == Argument::Kind::field && i < read.derivative.size();
+             ++i) {
           const int order = read.derivative[i].orders[0];
           const int held = std::min(order, d_.system.orders[read.index]);
           responses[row][d_.slot(read.index, held)] +=
@@ -89,12 +90,14 @@ class RowWriter {
   /// At a cut, the side after it; but at the line's lower end, the side before.
   [[nodiscard]] std::pair<const Patch*, double> locate(double place) const {
     const Range& range = d_.system.range;
-    if (range.periodic) place -= range.length() * std::floor((place - range.lower) / range.length());
+    if (range.periodic)
+      place -= range.length() * std::floor((place - range.lower) / range.length());
     if (place <= range.lower) return {&patches_.front(), -1};
     if (place >= range.upper) return {&patches_.back(), 1};
-    const Patch& patch = *(std::partition_point(patches_.begin(), patches_.end(), [&](const Patch& p) {
-                             return d_.on_line(p, p.lower) <= place;
-                           }) - 1);
+    const Patch& patch =
+        *(std::partition_point(patches_.begin(), patches_.end(),
+                               [&](const Patch& p) { return d_.on_line(p, p.lower) <= place; }) -
+          1);
     return {&patch, (place - patch.lower) / patch.half_width() - 1};
   }
 

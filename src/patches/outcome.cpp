@@ -28,10 +28,11 @@ void append_units(const Discretization& d, const Patch& patch, Eigen::Ref<Matrix
     const int order = d.system.orders[v];
     auto own = weights.middleRows(v * units, units);
     own.topRows(p + order).noalias() =
-        std::pow(h, order) * d.scheme->coefficients[order].lazyProduct(patch.weights.middleRows(v * p, p));
+        std::pow(h, order) *
+        d.scheme->coefficients[order].lazyProduct(patch.weights.middleRows(v * p, p));
     for (int j = 0; j < order; ++j) {
       own.topRows(j + 1) += std::pow(h, j) * d.scheme->taylor[j].lazyProduct(
-                                patch.state.row(d.system.first_state[v] + j));
+                                                 patch.state.row(d.system.first_state[v] + j));
     }
   }
 }
@@ -42,7 +43,9 @@ Vector measured_magnitudes(const Discretization& d, const Extents& extents) {
   Vector magnitudes = extents.magnitudes();
   for (int v = 0; v < d.system.variables(); ++v) {
     double& own = magnitudes[d.slot(v, 0)];
-    if (own <= negligible * extents.balance[v]) own = extents.balance[v] > 0 ? extents.balance[v] : 1;
+    if (own <= negligible * extents.balance[v]) own = extents.balance[v];
+    own = std::max(own, least_share_of_driven * extents.driven[v]);
+    if (own == 0) own = 1;
   }
   return magnitudes;
 }
@@ -76,7 +79,8 @@ std::shared_ptr<PatchFields> fields_of(const Discretization& d, const Mesh& mesh
     append_units(d, *patch, own);
     auto stored = fields->weights.middleRows(fields->count() * block, block);
     stored << own.col(tangent::value), own.rightCols(stored.cols() - 1);
-    fields->boxes.insert(fields->boxes.end(), {d.on_line(*patch, patch->lower), patch->half_width()});
+    fields->boxes.insert(fields->boxes.end(),
+                         {d.on_line(*patch, patch->lower), patch->half_width()});
     for (int v = 0; v < system.variables(); ++v) {
       // The probe's response is the problem's condition number.
       const auto columns_of = own.middleRows(v * fields->units, fields->units);
@@ -86,8 +90,9 @@ std::shared_ptr<PatchFields> fields_of(const Discretization& d, const Mesh& mesh
     }
   }
   if (!whole) {
-    fields->boxes.insert(fields->boxes.end(), {kept.empty() ? system.range.lower : kept.back()->upper,
-                                               system.range.length() / 2});
+    fields->boxes.insert(
+        fields->boxes.end(),
+        {kept.empty() ? system.range.lower : kept.back()->upper, system.range.length() / 2});
   }
   return fields;
 }
@@ -131,7 +136,8 @@ void judge_conditions(const Discretization& d, const Mesh& mesh, Vector scales, 
   };
   const ConditionRows conditions(d, mesh.patches);
   outcome.miss_sizes = sizes_of(conditions);
-  const Matrix kept = outcome.miss_sizes.cwiseInverse().asDiagonal() * kept_columns(conditions.rows);
+  const Matrix kept =
+      outcome.miss_sizes.cwiseInverse().asDiagonal() * kept_columns(conditions.rows);
   outcome.misses.resize(kept.rows(), 1 + kept.cols());
   outcome.misses << kept.col(0), Vector::Zero(kept.rows()), kept.rightCols(kept.cols() - 1);
 
@@ -155,7 +161,8 @@ std::shared_ptr<PatchFields> unfinished_fields(const Discretization& d, const Me
   return fields_of(mesh.is_marched ? d.with(Nodes::radau) : d, mesh, false, unknowns, rounding);
 }
 
-Outcome outcome_of(const Discretization& given, const Mesh& mesh, const problem::Unknowns& unknowns) {
+Outcome outcome_of(const Discretization& given, const Mesh& mesh,
+                   const problem::Unknowns& unknowns) {
   // Rounding is tried with two draws, and could be this much worse.
   constexpr double rounding_margin = 4;
   // A size is for comparing changes of the fields, so a constant field has one too.

@@ -47,8 +47,9 @@ RowVector Discretization::derivative(const Patch& patch, int variable, int order
   double power = 1;
   for (int k = order; k < highest; ++k) power *= h;
   for (int k = highest; k < order; ++k) power /= h;
-  RowVector result = power * scheme->at(s, highest - order)
-                                 .lazyProduct(patch.weights.block(variable * points(), 0, points(), columns));
+  RowVector result =
+      power * scheme->at(s, highest - order)
+                  .lazyProduct(patch.weights.block(variable * points(), 0, points(), columns));
   double taylor = 1;
   for (int j = order; j < highest; taylor *= h * (s + 1) / (++j - order))
     result += taylor * patch.state.row(system.first_state[variable] + j).head(columns);
@@ -118,8 +119,9 @@ Matrix Discretization::handed_over(const Patch& patch) const {
 
   // If a break is off by δx, the state is by its slope times δx.
   const Segment& segment = segments[patch.segment];
-  for (const auto& [s, error] : {std::pair(-1, patch.lower == segment.lower ? segment.lower_error : 0),
-                                 std::pair(1, patch.upper == segment.upper ? segment.upper_error : 0)}) {
+  for (const auto& [s, error] :
+       {std::pair(-1, patch.lower == segment.lower ? segment.lower_error : 0),
+        std::pair(1, patch.upper == segment.upper ? segment.upper_error : 0)}) {
     for (int v = 0; v < system.variables() && error > 0; ++v) {
       for (int k = 0; k < system.orders[v]; ++k) {
         next(system.first_state[v] + k, s < 0 ? tangent::bias : tangent::noise) +=

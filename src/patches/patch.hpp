@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 #include <limits>
+#include <vector>
 
 #include "patches/partition.hpp"
 #include "patches/scheme.hpp"
@@ -38,7 +38,9 @@ struct Patch {
   bool unresolved = false;
 
   [[nodiscard]] double half_width() const { return (upper - lower) / 2; }
-  [[nodiscard]] double place(double s) const { return s == 1 ? upper : lower + half_width() * (s + 1); }
+  [[nodiscard]] double place(double s) const {
+    return s == 1 ? upper : lower + half_width() * (s + 1);
+  }
 };
 
 /// A variable's derivative of some order at a place.

@@ -19,7 +19,8 @@ Scan::Scan(const expression::Expression& expression)
   };
   for (int s = 0; s < static_cast<int>(program_.steps.size()); ++s) {
     const expression::Node& step = program_.steps[s];
-    if (step.op > Op::divide ? varies(step) : step.op == Op::divide && varies(program_.steps[step.b]))
+    if (step.op > Op::divide ? varies(step)
+                             : step.op == Op::divide && varies(program_.steps[step.b]))
       watched_.push_back({s});
   }
 }
@@ -66,13 +67,15 @@ bool Scan::close_in(Watch& watch, const Read& read, std::vector<double>& suspect
     const std::size_t between = visited_.size();
     for (const Argument& argument : program_.arguments) visited_.push_back(read(argument, middle));
     const auto repeats = [&](std::size_t end) {
-      return std::equal(visited_.data() + between, visited_.data() + visited_.size(), &visited_[end]);
+      return std::equal(visited_.data() + between, visited_.data() + visited_.size(),
+                        &visited_[end]);
     };
     if (gap.to - gap.from < finest || repeats(gap.first) || repeats(gap.last)) continue;
     suspects.push_back(middle);
     program_.trace(&visited_[between], steps_.data());
     watch.see(steps_[watch.step]);
-    for (Gap half : {Gap{0, gap.from, middle, gap.first, between}, Gap{0, middle, gap.to, between, gap.last}}) {
+    for (Gap half : {Gap{0, gap.from, middle, gap.first, between},
+                     Gap{0, middle, gap.to, between, gap.last}}) {
       enclose_between(&visited_[half.first], &visited_[half.last]);
       half.width = width_of(watch.step);
       gaps.push_back(half);
@@ -96,7 +99,8 @@ bool Scan::find_suspects(const std::vector<double>& samples, const double* value
     for (Watch& watch : watched_) {
       watch.see(steps_[watch.step]);
       if (i > 0 && width_of(watch.step) > 0)
-        watch.gaps.push_back({width_of(watch.step), samples[i - 1], samples[i], (i - 1) * inputs, i * inputs});
+        watch.gaps.push_back(
+            {width_of(watch.step), samples[i - 1], samples[i], (i - 1) * inputs, i * inputs});
     }
   }
   return std::all_of(watched_.begin(), watched_.end(),

@@ -52,7 +52,8 @@ Scheme make_scheme(Nodes kind, int p) {
   for (int n = 0; n < p; ++n) coefficients.row(n) *= n + 0.5L;
   for (int i = 0; i < p; ++i) coefficients.col(i) /= values.row(i).dot(coefficients.col(i));
   for (int step = 0; step < 2; ++step)
-    coefficients = 2 * coefficients - coefficients.lazyProduct(values.lazyProduct(coefficients).eval()).eval();
+    coefficients =
+        2 * coefficients - coefficients.lazyProduct(values.lazyProduct(coefficients).eval()).eval();
   scheme.quadrature = 2 * coefficients.row(0).transpose().cast<double>();
   for (int q = 0; q <= max_order; ++q, coefficients = integrated(coefficients)) {
     const auto evaluated = [&](const Vector& places) -> Matrix {

@@ -16,12 +16,14 @@ enum class Nodes : std::uint8_t {
 };
 
 /// Collocation at p nodes of [−1, 1]. A variable's free weights are the values w of its highest
-/// derivative at the nodes. Its lower derivatives are integrals from −1 of the polynomial through w.
+/// derivative at the nodes. Its lower derivatives are integrals from −1 of the polynomial through
+/// w.
 struct Scheme {
   static constexpr int most_points = 20;
 
   /// Over the nodes or the units, with no allocation.
-  using ShortRow = Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, most_points + max_order>;
+  using ShortRow =
+      Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, most_points + max_order>;
 
   Vector nodes;
   /// Of the rule for ∫ ds.

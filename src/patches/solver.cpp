@@ -49,7 +49,8 @@ Guess level_guess(const Line& line, double level) {
       levels[read.index] = term.values[row];
     }
   }
-  return [=](int variable, int order, double /*place*/) { return order == 0 ? levels[variable] : 0; };
+  return
+      [=](int variable, int order, double /*place*/) { return order == 0 ? levels[variable] : 0; };
 }
 
 /// Whether the equations may jump where only the solution shows it.
@@ -107,9 +108,7 @@ std::string PatchSolver::spend(double work, const Discretization& d, const Mesh&
   record_.add_work(work);
   if (work_ - work_at_last_report_ > work_between_reports) {
     work_at_last_report_ = work_;
-    record_.goes_on(d.unknowns, [&] {
-      return unfinished_fields(d, mesh, start_.unknowns);
-    });
+    record_.goes_on(d.unknowns, [&] { return unfinished_fields(d, mesh, start_.unknowns); });
   }
   if (record_.interrupted()) return "The run was interrupted.";
   const bool too_many =
@@ -139,14 +138,16 @@ PatchSolver::Solve PatchSolver::solve_at(const problem::Unknowns& unknowns, doub
   constexpr double functor_scan_goal = 1e-11;
   const analysis::LineSystem& system = line_.system;
   const int points = points_for(goal);
-  Discretization d{system, &Scheme::of(Nodes::gauss, points), {}, unknowns.values(),
-                   unknowns.slopes(), goal, expected_, goal < functor_scan_goal};
+  Discretization d{
+      system,    &Scheme::of(Nodes::gauss, points), {}, unknowns.values(), unknowns.slopes(), goal,
+      expected_, goal < functor_scan_goal};
   const auto cuts = line_.breaks.find(d.unknowns);
   if (!cuts) {
     const std::string cause = fmt::format("the equations switch at more than {} places",
                                           analysis::BreakFinder::most_switches);
     if (unknowns.size() == 0) throw InputError(cause);
-    return {outcome_of(d, {{}, Extents(d), fmt::format("At these unknowns, {}.", cause)}, unknowns)};
+    return {
+        outcome_of(d, {{}, Extents(d), fmt::format("At these unknowns, {}.", cause)}, unknowns)};
   }
   d.segments = partition(system, *cuts, line_.impulses, d.unknowns, 8.0 / points);
 
@@ -156,10 +157,14 @@ PatchSolver::Solve PatchSolver::solve_at(const problem::Unknowns& unknowns, doub
   for (const bool continuing : {false, true}) {
     for (const double level : {0, 1}) {
       if (start_.only_this_guess || (continuing && (marches || system.is_linear))) continue;
-      attempts.emplace_back([&, level, known = Guess()](int v, int k, double x) mutable {
-        if (!known) known = marches ? level_guess(line_, level) : through_conditions(d, level_guess(line_, level));
-        return known(v, k, x);
-      }, continuing);
+      attempts.emplace_back(
+          [&, level, known = Guess()](int v, int k, double x) mutable {
+            if (!known)
+              known = marches ? level_guess(line_, level)
+                              : through_conditions(d, level_guess(line_, level));
+            return known(v, k, x);
+          },
+          continuing);
     }
   }
   std::optional<Outcome> best;
@@ -169,8 +174,9 @@ PatchSolver::Solve PatchSolver::solve_at(const problem::Unknowns& unknowns, doub
     if (mesh.is_undefined) undefined = mesh.failure;
     Outcome outcome = outcome_of(d, mesh, unknowns);
     const bool failed = outcome.result.stop == forward::Stop::failed;
-    const bool better = !best || (!failed && (best->result.stop == forward::Stop::failed ||
-                                              outcome.result.violation < best->result.violation / 2));
+    const bool better =
+        !best || (!failed && (best->result.stop == forward::Stop::failed ||
+                              outcome.result.violation < best->result.violation / 2));
     if (better) best = std::move(outcome);
     const bool could_differ = !system.is_linear && (!marches || mesh.patches.empty() || !failed);
     if (!could_differ || !spend(0, d, mesh).empty() ||
@@ -190,8 +196,8 @@ void PatchSolver::add_differences(double goal, Solve& centre) {
   // The solves' true errors are far below their goal.
   const double usual_distance = 0.01 * std::cbrt(goal);
   const problem::Unknowns unknowns = start_.unknowns;
-  const bool hidden = unknowns.size() > 0 && has_closed_in(*centre.fields) &&
-                      has_hidden_switches(line_.system);
+  const bool hidden =
+      unknowns.size() > 0 && has_closed_in(*centre.fields) && has_hidden_switches(line_.system);
   for (int k = 0; k < unknowns.size(); ++k) {
     const bool frozen = centre.has_layers && line_.impulses.frozen_unknowns()[k];
     if (!hidden && !frozen && !line_.breaks.moves_breaks()[k]) continue;
@@ -204,8 +210,8 @@ void PatchSolver::add_differences(double goal, Solve& centre) {
     double farthest = usual_distance;
     const auto cuts = line_.breaks.find(moved(usual_distance).values());
     for (std::size_t i = 0; cuts && cuts->size() == centre.cuts.size() && i < cuts->size(); ++i) {
-      farthest = std::max(farthest, std::abs((*cuts)[i].at - centre.cuts[i].at) /
-                                        line_.system.range.length());
+      farthest = std::max(
+          farthest, std::abs((*cuts)[i].at - centre.cuts[i].at) / line_.system.range.length());
     }
     const double distance = usual_distance * usual_distance / farthest;
     const auto neighbour = [&](double signed_distance) {
@@ -218,7 +224,9 @@ void PatchSolver::add_differences(double goal, Solve& centre) {
     if (below.misses.rows() != centre.misses.rows() || above.misses.rows() != centre.misses.rows())
       continue;
     const auto own_scale = [&](const Solve& other) -> Vector {
-      return other.misses.col(forward::column::value).cwiseProduct(other.miss_sizes).cwiseQuotient(centre.miss_sizes);
+      return other.misses.col(forward::column::value)
+          .cwiseProduct(other.miss_sizes)
+          .cwiseQuotient(centre.miss_sizes);
     };
     centre.misses.col(forward::column::first_sensitivity + k) =
         central_slopes(own_scale(below), own_scale(centre), own_scale(above), distance);
@@ -261,8 +269,9 @@ void PatchSolver::move(const forward::Result& from, const Vector& step) {
   start_.unknowns = fields.own_unknowns;
   for (int k = 0; k < start_.unknowns.size(); ++k) start_.unknowns.parameters[k] += step[k];
   follow(fields, step);
-  start_.budget = step.isZero(0) ? usual_budget
-                                 : std::clamp(budget_growth * fields.restart.work, least_budget, usual_budget);
+  start_.budget = step.isZero(0)
+                      ? usual_budget
+                      : std::clamp(budget_growth * fields.restart.work, least_budget, usual_budget);
 }
 
 }  // namespace jetpinn::patches

@@ -23,7 +23,8 @@ double largest_ratio(const Discretization& d, const Vector& allowed, Measure mea
 Extents::Extents(const Discretization& d)
     : lowest(Vector::Constant(d.slots(), HUGE_VAL)),
       highest(-lowest),
-      balance(Vector::Zero(d.system.variables())) {}
+      balance(Vector::Zero(d.system.variables())),
+      driven(balance) {}
 
 void Extents::include(const Matrix& values) {
   lowest = lowest.cwiseMin(values.colwise().minCoeff().transpose());
@@ -73,7 +74,8 @@ double tail_ratio(const Discretization& d, const Eigen::Ref<const Vector>& weigh
   return largest_ratio(d, allowed, [&](Index first) {
     const double tail = top.lazyProduct(weights.segment(first, d.points())).cwiseAbs().sum();
     // Rounding does not fall with the patch's length, and so says nothing about that.
-    return tail <= noise_margin * noise.segment(first, d.points()).lpNorm<Eigen::Infinity>() ? 0 : tail;
+    return tail <= noise_margin * noise.segment(first, d.points()).lpNorm<Eigen::Infinity>() ? 0
+                                                                                             : tail;
   });
 }
 

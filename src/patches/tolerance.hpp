@@ -8,6 +8,8 @@ namespace jetpinn::patches {
 /// equation.
 struct Extents {
   Vector lowest, highest, balance;
+  /// For each variable, the size that it would have if what drives it had reached its own.
+  Vector driven;
 
   explicit Extents(const Discretization& d);
 
@@ -15,6 +17,10 @@ struct Extents {
   void include(const Matrix& values);
   [[nodiscard]] Vector magnitudes() const;
 };
+
+/// A field that a front has not yet reached is astronomically small. It is measured against this
+/// share of `Extents::driven`.
+inline constexpr double least_share_of_driven = 1e-8;
 
 /// What errors are measured against, given each slot's magnitude in a patch and its range. A level
 /// far from zero does not hide a variation, and a slope that is all but zero counts as one that

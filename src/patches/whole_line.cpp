@@ -121,7 +121,8 @@ void WholeLine::set_scales(const Mesh& mesh, const Vector& partials) {
       double least = HUGE_VAL;
       for (int residual = 0; residual < system.variables(); ++residual) {
         const double others = totals[residual] - terms(residual, v) * sizes[v];
-        if (terms(residual, v) > 0 && others > 0) least = std::min(least, others / terms(residual, v));
+        if (terms(residual, v) > 0 && others > 0)
+          least = std::min(least, others / terms(residual, v));
       }
       if (std::isfinite(least)) sizes[v] = std::max(sizes[v], least_weight * least);
     }
@@ -144,7 +145,8 @@ void WholeLine::sweep(Mesh& mesh, const std::vector<Matrix>& transfers) const {
   std::vector<Patch>& patches = mesh.patches;
   Vector scale(n);
   for (int v = 0; v < system.variables(); ++v)
-    scale.segment(system.first_state[v], system.orders[v]) = scales_.segment(d_.slot(v, 0), system.orders[v]);
+    scale.segment(system.first_state[v], system.orders[v]) =
+        scales_.segment(d_.slot(v, 0), system.orders[v]);
 
   // Each holds the driven columns, then the basis: [b_i | A_i], and [offset | Q₁].
   std::vector<Matrix> ends(patches.size(), Matrix::Zero(n, driven + n));
@@ -154,7 +156,8 @@ void WholeLine::sweep(Mesh& mesh, const std::vector<Matrix>& transfers) const {
   for (std::size_t i = 0; i + 1 < patches.size() && n > 0; ++i) {
     Matrix next = transfers[i].rightCols(n) * scale.asDiagonal() * ends[i];
     next.leftCols(driven) += transfers[i].leftCols(driven);
-    next.col(tangent::step) += transfers[i].col(tangent::value) - patches[i + 1].state.col(tangent::value);
+    next.col(tangent::step) +=
+        transfers[i].col(tangent::value) - patches[i + 1].state.col(tangent::value);
     next.col(tangent::value).setZero();
     next = scale.cwiseInverse().asDiagonal() * next;
     stacked << Matrix::Identity(n, n), next.rightCols(n);
@@ -207,7 +210,8 @@ bool WholeLine::impose_conditions(Mesh& mesh) const {
     const linalg::MinimumNorm solver(matrix, residual * typical / std::max(largest, epsilon));
     const Matrix modes = solver.null_space();
     Matrix combinations = Matrix::Identity(driven + n, driven + modes.cols());
-    combinations.bottomRows(n) << -solver.solve(per_size.asDiagonal() * rows.leftCols(driven)), modes;
+    combinations.bottomRows(n) << -solver.solve(per_size.asDiagonal() * rows.leftCols(driven)),
+        modes;
     return combinations;
   };
   const Matrix certain = combinations_for(certain_mode_residual);
@@ -218,7 +222,8 @@ bool WholeLine::impose_conditions(Mesh& mesh) const {
     bool are_modes = true;
     for (Index mode = driven; mode < likely.cols(); ++mode) {
       Vector own = amplitudes(trial, mode);
-      own = error_scales(d_, own, own).cwiseMax(certain_mode_residual / mode_residual * typical * scales_);
+      own = error_scales(d_, own, own)
+                .cwiseMax(certain_mode_residual / mode_residual * typical * scales_);
       are_modes &= ((rows * likely.col(mode)).cwiseAbs().array() <=
                     mode_residual * (conditions.responses * own).array())
                        .all();
@@ -275,8 +280,9 @@ void WholeLine::solve(Mesh& mesh) {
   double damping = 1;
   for (int iteration = 0; iteration < most_iterations && damping >= least_damping; ++iteration) {
     const bool defined = linearize(mesh);
-    mesh.failure = budget_(static_cast<double>(mesh.patches.size()) * patch_cost_ *
-                               (1 + 0.1 * d_.system.states()), mesh);
+    mesh.failure = budget_(
+        static_cast<double>(mesh.patches.size()) * patch_cost_ * (1 + 0.1 * d_.system.states()),
+        mesh);
     if (!mesh.failure.empty()) return;
     if (!defined && accepted.empty()) break;
     const Vector step = defined ? amplitudes(mesh, tangent::step) : Vector();
@@ -316,7 +322,8 @@ std::vector<double> WholeLine::errors(const Mesh& mesh) {
     const Vector own = amplitudes(mesh, column);
     // What a mode leaves unmoved is rounding, which no patch resolves.
     const double size = own.cwiseQuotient(scales_).maxCoeff();
-    probes.emplace_back(column, error_scales(d_, own, own).cwiseMax(mode_residual * size * scales_));
+    probes.emplace_back(column,
+                        error_scales(d_, own, own).cwiseMax(mode_residual * size * scales_));
   }
 
   std::vector<double> ratios(mesh.patches.size(), HUGE_VAL);
@@ -328,13 +335,15 @@ std::vector<double> WholeLine::errors(const Mesh& mesh) {
     const Vector allowed = allowed_errors(
         d_, patch, error_scales(d_, magnitudes, ranges).cwiseMax(least).cwiseMax(epsilon * scales_),
         patch.weights.col(tangent::noise), d_.goal, d_.points());
-    double ratio = tail_ratio(d_, patch.weights.col(tangent::value), patch.weights.col(tangent::noise), allowed);
+    double ratio = tail_ratio(d_, patch.weights.col(tangent::value),
+                              patch.weights.col(tangent::noise), allowed);
     if (ratio <= 1) ratio = std::max(ratio, collocation.defect(patch, allowed));
     const Vector quiet = Vector::Zero(patch.weights.rows());
     for (const auto& [column, scales] : probes) {
       if (d_.is_layer(patch)) break;
-      ratio = std::max(ratio, tail_ratio(d_, patch.weights.col(column), quiet,
-                                         allowed_errors(d_, patch, scales, quiet, probe_goal, d_.points())));
+      ratio = std::max(
+          ratio, tail_ratio(d_, patch.weights.col(column), quiet,
+                            allowed_errors(d_, patch, scales, quiet, probe_goal, d_.points())));
     }
     ratios[i] = ratio;
   });

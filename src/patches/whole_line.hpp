@@ -12,8 +12,8 @@ namespace jetpinn::patches {
 ///
 /// Each patch's weights are eliminated, which leaves z_{i+1} = Φ_i·z_i + g_i for the changes of the
 /// states. An orthonormal basis of that recurrence's solutions is found by a sweep of QR
-/// factorisations, which is stable however its modes grow or decay. On this basis the conditions are
-/// a small matrix, whose null space holds the free modes.
+/// factorisations, which is stable however its modes grow or decay. On this basis the conditions
+/// are a small matrix, whose null space holds the free modes.
 class WholeLine {
  public:
   WholeLine(const Discretization& d, const Budget& budget);

@@ -152,7 +152,8 @@ Formula::Formula(const std::vector<Formula>& parts) : outputs_(0) {
 Formula::Formula(const Formula& inner, int outputs, Kernel kernel)
     : arguments_(inner.arguments_), outputs_(outputs) {
   Kernel whole = inner.is_plain() ? kernel : Composition{inner, outputs, kernel};
-  source_ = std::make_shared<const Source>(Source{std::move(whole), {}, {inner}, std::move(kernel)});
+  source_ =
+      std::make_shared<const Source>(Source{std::move(whole), {}, {inner}, std::move(kernel)});
 }
 
 void Formula::evaluate(int count, const double* arguments, double* outputs,

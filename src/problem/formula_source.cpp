@@ -40,7 +40,8 @@ bool is_opaque(const Formula& formula) {
          (source->outer || std::any_of(source->parts.begin(), source->parts.end(), is_opaque));
 }
 
-Formula rewritten(const Formula& formula, const std::function<Formula(const Expression&)>& rewrite) {
+Formula rewritten(const Formula& formula,
+                  const std::function<Formula(const Expression&)>& rewrite) {
   const Formula::Source* source = formula.source();
   if (source == nullptr || source->expression) return rewrite(expressions_in(formula).front());
   std::vector<Formula> parts = source->parts;

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "jetpinn/error.hpp"
-#include "problem/terms.hpp"
 #include "problem/formula_source.hpp"
+#include "problem/terms.hpp"
 
 namespace jetpinn {
 namespace {

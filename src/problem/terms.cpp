@@ -65,7 +65,8 @@ std::vector<Coordinate> coordinates_of(const Problem& problem, const FieldDeclar
 MultiIndex highest_orders(const Problem& problem, std::optional<int> field) {
   MultiIndex highest{};
   for_each_read(problem, [&](const Term& term, const Argument& argument) {
-    if (term.role != Term::Role::equation || argument.index != field.value_or(argument.index)) return;
+    if (term.role != Term::Role::equation || argument.index != field.value_or(argument.index))
+      return;
     for (const Partial& part : argument.derivative) {
       for (int axis = 0; axis < max_coordinates; ++axis) {
         highest[axis] = std::max(highest[axis], part.orders[axis]);

@@ -9,10 +9,10 @@
 #include "io/file.hpp"
 #include "io/safetensors.hpp"
 #include "jetpinn/error.hpp"
-#include "training/architecture.hpp"
+#include "patches/fields.hpp"
 #include "report/model_json.hpp"
 #include "solve/solution_state.hpp"
-#include "patches/fields.hpp"
+#include "training/architecture.hpp"
 #include "training/network_fields.hpp"
 
 namespace jetpinn {
@@ -30,8 +30,8 @@ std::string checksum(const io::TensorFile& file) {
 namespace {
 
 using io::TensorFile;
-using nlohmann::json;
 using loss::Model;
+using nlohmann::json;
 
 using Fields = std::shared_ptr<const forward::Approximation>;
 using Piece = training::NetworkFields::Piece;
@@ -160,11 +160,12 @@ void write_patches(const patches::PatchFields& fields, std::size_t field_count, 
                    TensorFile& file) {
   const auto count = static_cast<std::size_t>(fields.count());
   const auto units = static_cast<std::size_t>(fields.units);
-  stored["patches"] = {{"count", count},
-                       {"units", units},
-                       {"sizes", std::vector(fields.sizes.begin(), fields.sizes.begin() + field_count)},
-                       {"smoothing", fields.smoothing},
-                       {"unknowns", fields.own_unknowns.maps}};
+  stored["patches"] = {
+      {"count", count},
+      {"units", units},
+      {"sizes", std::vector(fields.sizes.begin(), fields.sizes.begin() + field_count)},
+      {"smoothing", fields.smoothing},
+      {"unknowns", fields.own_unknowns.maps}};
   file.tensors["patches.boxes"] = {{count, 1, 2}, fields.boxes};
   TensorFile::Tensor& weights = file.tensors["patches.weights"] = {{count, field_count, units}, {}};
   for (std::size_t patch = 0; patch < count; ++patch) {
@@ -179,7 +180,8 @@ Fields read_patches(const json& entry, const TensorFile& file, const Problem& pr
   constexpr std::size_t most_units = 1000;
   const std::size_t count = io::whole_numbers(entry.at("count"));
   const std::size_t units = io::whole_numbers(entry.at("units"));
-  require(problem.domain.is_line() && count > 0 && count < largest_model && units > 0 && units <= most_units,
+  require(problem.domain.is_line() && count > 0 && count < largest_model && units > 0 &&
+              units <= most_units,
           "its patches are malformed");
   const auto fields = std::make_shared<patches::PatchFields>();
   fields->variables = static_cast<int>(problem.fields.size());
@@ -193,9 +195,11 @@ Fields read_patches(const json& entry, const TensorFile& file, const Problem& pr
   fields->smoothing = entry.at("smoothing");
   problem::Unknowns& unknowns = fields->own_unknowns;
   entry.at("unknowns").get_to(unknowns.maps);
-  require(fields->sizes.size() == problem.fields.size() && unknowns.maps.size() == problem.unknowns.size(),
+  require(fields->sizes.size() == problem.fields.size() &&
+              unknowns.maps.size() == problem.unknowns.size(),
           "its patches do not match its fields and unknowns");
-  if (unknowns.size() > 0) unknowns.parameters = values_of(file, "patches.unknowns", {unknowns.maps.size()});
+  if (unknowns.size() > 0)
+    unknowns.parameters = values_of(file, "patches.unknowns", {unknowns.maps.size()});
   return fields;
 }
 
@@ -209,10 +213,11 @@ void migrate_from_format_1(json& stored) {
 SavedModel read_model(const TensorFile& file, bool is_format_1) {
   constexpr int deepest = 500;
   require(file.metadata.at("crc32") == checksum(file), "its checksum does not match");
-  json stored = json::parse(file.metadata.at("model"), [](int depth, json::parse_event_t, const json&) {
-    require(depth < deepest, "its description is nested too deeply");
-    return true;
-  });
+  json stored =
+      json::parse(file.metadata.at("model"), [](int depth, json::parse_event_t, const json&) {
+        require(depth < deepest, "its description is nested too deeply");
+        return true;
+      });
   if (is_format_1) migrate_from_format_1(stored);
   const Problem problem = stored.at("problem");
   problem.validate_declarations();
@@ -231,8 +236,8 @@ SavedModel read_model(const TensorFile& file, bool is_format_1) {
                 std::adjacent_find(at.begin(), at.end(), std::greater_equal<>()) == at.end(),
             "a measured input is malformed");
   }
-  return {solver::make_solution(problem, fields), vocabulary,
-          stored.at("status"), io::whole_numbers(stored.at("iterations"))};
+  return {solver::make_solution(problem, fields), vocabulary, stored.at("status"),
+          io::whole_numbers(stored.at("iterations"))};
 }
 
 }  // namespace
@@ -265,9 +270,10 @@ SavedModel decode_model(std::string_view bytes, const std::string& file) {
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is damaged, or is no jetpinn model: {}", file, error.what()));
   }
-  throw InputError(fmt::format(
-      "{} has format version '{}', and this jetpinn reads up to version {}; it needs a newer jetpinn",
-      file, version.substr(0, 20), format_version));
+  throw InputError(
+      fmt::format("{} has format version '{}', and this jetpinn reads up to version {}; it needs a "
+                  "newer jetpinn",
+                  file, version.substr(0, 20), format_version));
 }
 
 }  // namespace report

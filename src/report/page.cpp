@@ -69,7 +69,8 @@ std::string stages(const Summary& summary) {
                     fmt::format("{:.3g}", stage.loss), stage.stop_reason});
   }
   return fmt::format(
-      "<details><summary>Method: {}. {} iterations in {:.3g} s. The loss jumps where its weights, points or "
+      "<details><summary>Method: {}. {} iterations in {:.3g} s. The loss jumps where its weights, "
+      "points or "
       "start change.</summary>{}</details>",
       summary.method, summary.iterations, summary.seconds, table(rows));
 }

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "jetpinn/error.hpp"
+#include "loss/wiring.hpp"
 #include "network/flatten.hpp"
 #include "parallel/context.hpp"
 #include "parallel/workers.hpp"
-#include "loss/wiring.hpp"
-#include "solve/solution_state.hpp"
 #include "patches/fields.hpp"
+#include "solve/solution_state.hpp"
 #include "training/network_fields.hpp"
 
 namespace jetpinn::detail {
@@ -35,11 +35,13 @@ Wiring wiring_of(const Solution& solution, const std::vector<Field>& quantities)
 }
 
 patches::FlatPatches flatten_patches(const patches::PatchFields& fields,
-                                     const std::vector<Field>& quantities, const network::Upload& to) {
+                                     const std::vector<Field>& quantities,
+                                     const network::Upload& to) {
   patches::FlatPatches flat = fields.flat();
   std::vector<patches::FlatPatches::Pick> picks;
   picks.reserve(quantities.size());
-  for (const Field& field : quantities) picks.push_back(patches::pick_of(field.index, field.derivative));
+  for (const Field& field : quantities)
+    picks.push_back(patches::pick_of(field.index, field.derivative));
   flat.picks = network::upload(to, picks);
   flat.boxes = network::upload(to, fields.boxes);
   flat.weights = network::upload<double>(to, {flat.weights, flat.weights + fields.weights.rows()});
@@ -62,7 +64,8 @@ network::FlatModel flatten(const Solution& solution, const std::vector<Field>& q
     flat.lower[axis] = range.lower - margin;
     flat.upper[axis] = range.upper + margin;
   }
-  if (const auto* fields = dynamic_cast<const patches::PatchFields*>(solution.state().fields.get())) {
+  if (const auto* fields =
+          dynamic_cast<const patches::PatchFields*>(solution.state().fields.get())) {
     flat.patches = flatten_patches(*fields, quantities, to);
     return flat;
   }

@@ -30,7 +30,8 @@ bool patches_fit_in_memory(const Problem& problem, const analysis::LineSystem& l
 /// Whether the stages may end in Gauss-Newton iterations without a count, in float64.
 bool ends_in_open_gauss_newton(const Problem& problem, const Options& options) {
   constexpr Index rows_per_parameter = 4;
-  const Stage last = options.stages.empty() ? Stage{Optimizer::gauss_newton} : options.stages.back();
+  const Stage last =
+      options.stages.empty() ? Stage{Optimizer::gauss_newton} : options.stages.back();
   if (last.optimizer != Optimizer::gauss_newton || last.iterations > 0 || !options.scale ||
       options.precision == Precision::float32)
     return false;
@@ -41,7 +42,8 @@ bool ends_in_open_gauss_newton(const Problem& problem, const Options& options) {
 
 }  // namespace
 
-Plan make_plan(const Problem& problem, const analysis::Structure& structure, const Options& options) {
+Plan make_plan(const Problem& problem, const analysis::Structure& structure,
+               const Options& options) {
   using Estimator = Plan::Estimator;
   using Check = Plan::Check;
   const std::string obstacle = obstacle_to_patches(structure);
@@ -58,7 +60,8 @@ Plan make_plan(const Problem& problem, const analysis::Structure& structure, con
   const Estimator estimator = listed ? Estimator::listed_stages : Estimator::network;
   const std::string network = listed ? "network under the listed stages" : "network";
   if (obstacle.empty()) return {estimator, Check::patches, network + ", checked by patches"};
-  if (listed) return {estimator, Check::default_network, network + ", checked by a default network"};
+  if (listed)
+    return {estimator, Check::default_network, network + ", checked by a default network"};
   return {estimator, Check::fresh_points, network + ", checked on fresh points"};
 }
 

@@ -28,6 +28,7 @@ struct Plan {
 };
 
 /// The only place that chooses. Throws `InputError` if the options ask for what cannot be done.
-Plan make_plan(const Problem& problem, const analysis::Structure& structure, const Options& options);
+Plan make_plan(const Problem& problem, const analysis::Structure& structure,
+               const Options& options);
 
 }  // namespace jetpinn::solver

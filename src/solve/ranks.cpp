@@ -14,7 +14,8 @@ namespace {
 std::size_t fingerprint(const Problem& problem, const Options& options) {
   std::size_t hash = 0;
   const auto add = [&](const auto&... values) { (boost::hash_combine(hash, values), ...); };
-  add(options.method, options.seed, options.points, options.precision, options.tolerance, options.placement.device);
+  add(options.method, options.seed, options.points, options.precision, options.tolerance,
+      options.placement.device);
   for (const Stage& stage : options.stages) add(stage.optimizer, stage.iterations);
   for (const Range& range : problem.domain.ranges) add(range.lower, range.upper);
   for (const UnknownDeclaration& unknown : problem.unknowns) add(unknown.start);

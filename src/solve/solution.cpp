@@ -31,17 +31,21 @@ std::vector<double> Solution::evaluate(const Formula& formula, const Points& poi
 Spread Solution::spread(const Formula& formula, const Points& points) const {
   const State& own = state();
   if (!own.fit) throw InputError("this solution has no error bars or sensitivities");
-  if (points.size() == 0) return {{}, {}, std::vector<std::vector<double>>(own.problem.unknowns.size())};
+  if (points.size() == 0)
+    return {{}, {}, std::vector<std::vector<double>>(own.problem.unknowns.size())};
   own.problem.validate("the formula to evaluate", formula, points);
   const parallel::Scope alone;
   Spread spread = statistics::spread_of(*own.fit, formula, points);
   const Vector values = own.fields->values(formula, points);
   for (Index row = 0; row < values.size(); ++row) {
-    const Argument* read = formula.is_plain() ? &formula.arguments()[row % formula.outputs()] : nullptr;
-    const bool positive = read != nullptr && *read == Argument{Argument::Kind::field, read->index, {Partial{}}} &&
+    const Argument* read =
+        formula.is_plain() ? &formula.arguments()[row % formula.outputs()] : nullptr;
+    const bool positive = read != nullptr &&
+                          *read == Argument{Argument::Kind::field, read->index, {Partial{}}} &&
                           own.problem.fields[read->index].options.positive && values[row] > 0;
     const double band = spread.band[row];
-    spread.lower.push_back(positive ? values[row] * std::exp(-band / values[row]) : values[row] - band);
+    spread.lower.push_back(positive ? values[row] * std::exp(-band / values[row])
+                                    : values[row] - band);
     spread.upper.push_back(values[row] + band);
   }
   return spread;

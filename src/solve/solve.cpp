@@ -34,16 +34,18 @@ Evidence by_patches(const Task& task, const Fields& earlier) {
   const auto& [problem, structure, options, record] = task;
   patches::Line line{problem, *structure.line};
   line.memory_limit = options.memory_limit;
-  return verify::check_on_richer_patches(line, structure,
-                                         estimate::search_with_patches(line, options, record, earlier),
-                                         options.tolerance, record);
+  return verify::check_on_richer_patches(
+      line, structure, estimate::search_with_patches(line, options, record, earlier),
+      options.tolerance, record);
 }
 
 Evidence by_network(const Task& task) {
   const auto& [problem, structure, options, record] = task;
   training::Optimizers optimizers(problem, options, record);
-  auto [fits, joint] = estimate::search_with_network(problem, structure, training::stages_of(options), optimizers);
-  return verify::check_on_fresh_points(problem, structure, std::move(fits), joint, options.tolerance);
+  auto [fits, joint] =
+      estimate::search_with_network(problem, structure, training::stages_of(options), optimizers);
+  return verify::check_on_fresh_points(problem, structure, std::move(fits), joint,
+                                       options.tolerance);
 }
 
 /// A solve of the same problem under default options, which starts from the answer's unknowns.
@@ -58,7 +60,8 @@ Evidence second_opinion(const Task& task, Plan::Check check, const Fields& answe
   options.tolerance = task.options.tolerance;
   options.starts = task.options.starts;
   forward::Record record = task.record.for_check(answer);
-  if (check == Plan::Check::patches) return by_patches({problem, task.structure, options, record}, answer);
+  if (check == Plan::Check::patches)
+    return by_patches({problem, task.structure, options, record}, answer);
   const std::vector<double> starts = problem::starts_from(problem, answer->unknowns());
   for (std::size_t k = 0; k < starts.size(); ++k) problem.unknowns[k].start = starts[k];
   return by_network({problem, task.structure, options, record});
@@ -72,8 +75,8 @@ Evidence carry_out(const Plan& plan, const Task& task) {
   const bool listed = plan.estimator == Plan::Estimator::listed_stages;
   const Fields answer =
       listed ? estimate::run_listed_stages(problem, options, record) : by_network(task).answer;
-  return verify::compare(problem, structure, answer, second_opinion(task, plan.check, answer), listed,
-                         options.tolerance);
+  return verify::compare(problem, structure, answer, second_opinion(task, plan.check, answer),
+                         listed, options.tolerance);
 }
 
 Summary solve_and_judge(const Problem& problem, const Options& options) {

@@ -4,12 +4,12 @@
 
 #include "jetpinn/error.hpp"
 #include "parallel/ranks.hpp"
-#include "training/architecture.hpp"
 #include "problem/terms.hpp"
 #include "solve/ranks.hpp"
 #include "solve/solution_state.hpp"
-#include "training/training.hpp"
+#include "training/architecture.hpp"
 #include "training/network_fields.hpp"
+#include "training/training.hpp"
 
 namespace jetpinn {
 
@@ -21,11 +21,11 @@ struct TrainingLoss::State {
 
   State(const Problem& statement, const Options& options)
       : problem(problem::declarations(statement)),
-        model(
-            training::initial_model(statement, options, problem::starts(statement), 0, options.seed)),
+        model(training::initial_model(statement, options, problem::starts(statement), 0,
+                                      options.seed)),
         loss(model, problem.domain,
              training::training_terms(statement, model, options,
-                                    training::choose_sampling(statement, model, options), {}),
+                                      training::choose_sampling(statement, model, options), {}),
              {options.precision == Precision::float32, options.gradient}) {}
 
   void check(const std::vector<double>& parameters) const {
@@ -65,7 +65,8 @@ Solution TrainingLoss::solution(const std::vector<double>& parameters) const {
   state_->check(parameters);
   loss::Model model = state_->model;
   model.parameters = parameters;
-  return solver::make_solution(state_->problem, std::make_shared<training::NetworkFields>(state_->problem.domain, std::move(model)));
+  return solver::make_solution(state_->problem, std::make_shared<training::NetworkFields>(
+                                                    state_->problem.domain, std::move(model)));
 }
 
 }  // namespace jetpinn

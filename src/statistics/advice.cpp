@@ -51,7 +51,8 @@ std::vector<Advice> advise(const Problem& problem, const Fit& fit) {
   std::multimap<double, Advice, std::greater<>> ranked;
   for (int field = 0; field < static_cast<int>(problem.fields.size()); ++field) {
     // What has not been measured may not be measurable.
-    if (problem::has_readings(problem) && !problem::is_read(problem, Term::Role::observation, field))
+    if (problem::has_readings(problem) &&
+        !problem::is_read(problem, Term::Role::observation, field))
       continue;
     const Matrix gradients =
         fit.fields().respond(Field{field}, candidates).rightCols(covariance.cols());

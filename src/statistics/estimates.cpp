@@ -51,7 +51,8 @@ Matrix fixed_combinations(const Regression& regression, const std::vector<Index>
   rows = (rows.array().abs() < 0.01).select(0.0, rows);
   Matrix natural = Matrix::Zero(pivot, static_cast<Index>(slopes.size()));
   for (Index j = 0; j < rows.cols(); ++j) {
-    natural.col(loose[j]) = rows.col(j).head(pivot) * regression.field_effects[loose[j]] / slopes[loose[j]];
+    natural.col(loose[j]) =
+        rows.col(j).head(pivot) * regression.field_effects[loose[j]] / slopes[loose[j]];
   }
   return natural;
 }
@@ -167,8 +168,7 @@ void report_estimates(const Problem& problem, const Fit& fit, const std::vector<
 
   if (loose.size() < 2 || !fit.regression.noise_known) return;
   const Eigen::Map<const Vector> at(values.data(), count);
-  const Matrix rows =
-      fixed_combinations(fit.regression, loose, fit.fields().unknowns().slopes());
+  const Matrix rows = fixed_combinations(fit.regression, loose, fit.fields().unknowns().slopes());
   for (const auto& row : rows.rowwise()) {
     const std::optional<Quantity> product = as_product(problem, row, at);
     summary.combinations.push_back(

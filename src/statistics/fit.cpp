@@ -46,7 +46,9 @@ std::vector<Series> series_of(const Term& observation) {
   std::vector<Series> all;
   const bool stated = !observation.noise.empty();
   for (const double size : problem::reading_sizes(observation)) {
-    all.push_back({observation.name, {}, size,
+    all.push_back({observation.name,
+                   {},
+                   size,
                    stated ? Series::Noise::stated : Series::Noise::estimated,
                    stated ? observation.noise[all.size() % observation.noise.size()] : size,
                    observation.weight});
@@ -59,7 +61,11 @@ Vector field_effects(const Problem& problem, const forward::Approximation& field
   // mode that the probe misses against its own unit.
   constexpr double least_effect = 1e-2;
   if (fields.directions() == 0) return {};
-  Vector effects = forward::Probe(problem, fields).respond(fields).rightCols(fields.directions()).colwise().norm();
+  Vector effects = forward::Probe(problem, fields)
+                       .respond(fields)
+                       .rightCols(fields.directions())
+                       .colwise()
+                       .norm();
   const problem::Unknowns unknowns = fields.unknowns();
   for (Index k = 0; k < effects.size(); ++k) {
     const bool is_free = k < unknowns.size() && unknowns.maps[k].is_free();
@@ -80,7 +86,9 @@ Fit linearized_fit(const Problem& problem, forward::Result solution) {
   }
   Fit fit{std::move(solution), {}};
   fit.failure = fit.solution.failure;
-  const auto is_finite = [](const Series& series) { return std::isfinite(series.rows.squaredNorm()); };
+  const auto is_finite = [](const Series& series) {
+    return std::isfinite(series.rows.squaredNorm());
+  };
   if (fit.converged() && !std::all_of(all.begin(), all.end(), is_finite))
     fit.failure = "What is observed is not a finite number at every reading.";
   if (!fit.converged()) {
@@ -89,7 +97,8 @@ Fit linearized_fit(const Problem& problem, forward::Result solution) {
     fit.regression.deviance = fit.regression.unexplained = HUGE_VAL;
     return fit;
   }
-  fit.regression = regress(std::move(all), field_effects(problem, fit.fields()), fit.solution.error);
+  fit.regression =
+      regress(std::move(all), field_effects(problem, fit.fields()), fit.solution.error);
   return fit;
 }
 

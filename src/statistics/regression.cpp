@@ -29,7 +29,9 @@ struct Summed : Series {
   [[nodiscard]] double count() const { return static_cast<double>(rows.rows()); }
   [[nodiscard]] double weight() const { return fixed_weight.value_or(emphasis / (noise * noise)); }
   [[nodiscard]] Index directions() const { return gram.rows() - column::first_sensitivity; }
-  [[nodiscard]] auto information() const { return gram.bottomRightCorner(directions(), directions()); }
+  [[nodiscard]] auto information() const {
+    return gram.bottomRightCorner(directions(), directions());
+  }
   [[nodiscard]] auto gradient(Index of) const { return gram.col(of).tail(directions()); }
   [[nodiscard]] double squares() const { return gram(column::value, column::value); }
   /// The rows' weight if their values were as large as their size.
@@ -98,8 +100,9 @@ class Engine {
     result_.inverse_information.setZero(size(), size());
     if (visible_.cols() > 0) {
       const auto [values, vectors] = linalg::spectrum(visible_.transpose() * normal * visible_);
-      const Matrix root = visible_ * vectors *
-                          values.cwiseMax(rounding * values[0]).cwiseSqrt().cwiseInverse().asDiagonal();
+      const Matrix root =
+          visible_ * vectors *
+          values.cwiseMax(rounding * values[0]).cwiseSqrt().cwiseInverse().asDiagonal();
       result_.inverse_information = root * root.transpose();
     }
     result_.step = -result_.inverse_information * weighted_gradient(column::value);
@@ -113,15 +116,17 @@ class Engine {
     const Vector& step = result_.step;
     for (const Summed& series : all_) {
       if (series.kind != kind || (kind == Noise::estimated && series.term != term)) continue;
-      const double unit = kind == Noise::stated
-                              ? series.noise * series.noise + series.solver_error * series.solver_error
-                              : 1;
-      const double change = step.dot(2 * series.gradient(column::value) + series.information() * step);
+      const double unit = kind == Noise::stated ? series.noise * series.noise +
+                                                      series.solver_error * series.solver_error
+                                                : 1;
+      const double change =
+          step.dot(2 * series.gradient(column::value) + series.information() * step);
       pool.squares_after_step += std::max(0.0, series.squares() + change) / unit;
       pool.squares += series.squares() / unit * (kind == Noise::stated ? series.emphasis : 1);
       pool.count += series.count();
-      pool.freedom += series.count() - series.absorbed -
-                      series.weight() * result_.inverse_information.cwiseProduct(series.information()).sum();
+      pool.freedom +=
+          series.count() - series.absorbed -
+          series.weight() * result_.inverse_information.cwiseProduct(series.information()).sum();
       pool.size = std::max(pool.size, series.size);
     }
     return pool;
@@ -203,10 +208,11 @@ class Engine {
     const bool optimal = std::all_of(all_.begin(), all_.end(), [](const Summed& series) {
       return !series.fixed_weight && series.emphasis == 1;
     });
-    const Matrix from_noise =
-        optimal ? inverse : Matrix(inverse * information([](const Summed& s) {
-                                     return std::pow(s.weight() * s.noise, 2);
-                                   }) * inverse);
+    const Matrix from_noise = optimal ? inverse
+                                      : Matrix(inverse * information([](const Summed& s) {
+                                                 return std::pow(s.weight() * s.noise, 2);
+                                               }) *
+                                               inverse);
     // An error of unknown shape moves the estimates by at most its length.
     result_.covariance = (1 + uncorrected) * from_noise + shift * shift.transpose() +
                          result_.step * result_.step.transpose();

@@ -10,8 +10,8 @@
 
 #include "geometry/landmarks.hpp"
 #include "jetpinn/error.hpp"
-#include "training/singularities.hpp"
 #include "problem/terms.hpp"
+#include "training/singularities.hpp"
 
 namespace jetpinn::training {
 namespace {
@@ -46,13 +46,15 @@ std::vector<int> hidden_widths(std::size_t dimension, std::size_t fields, int le
   return std::vector<int>(dimension == 2 ? 3 : 5, width);
 }
 
-loss::Model assemble(const Problem& problem, const Options& options, const std::vector<double>& start,
-               int level, std::uint64_t seed, const std::vector<geometry::Landmark>& landmarks,
-               const loss::Model* narrower = nullptr) {
+loss::Model assemble(const Problem& problem, const Options& options,
+                     const std::vector<double>& start, int level, std::uint64_t seed,
+                     const std::vector<geometry::Landmark>& landmarks,
+                     const loss::Model* narrower = nullptr) {
   std::map<std::pair<int, std::vector<int>>, std::vector<int>> groups;
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     std::vector<int> axes;
-    for (const Coordinate x : problem::coordinates_of(problem, problem.fields[f])) axes.push_back(x.axis);
+    for (const Coordinate x : problem::coordinates_of(problem, problem.fields[f]))
+      axes.push_back(x.axis);
     groups[{problem.fields[f].options.network, axes}].push_back(f);
   }
 
@@ -128,15 +130,15 @@ void validate(const NetworkOptions& network) {
   }
 }
 
-loss::Model make_model(const Problem& problem, const Options& options, const std::vector<double>& start,
-                 int level, std::uint64_t seed) {
+loss::Model make_model(const Problem& problem, const Options& options,
+                       const std::vector<double>& start, int level, std::uint64_t seed) {
   loss::Model plain = assemble(problem, options, start, level, seed, {});
   if (!options.scale || problem.domain.is_line()) return plain;
   return assemble(problem, options, start, level, seed, find_singularities(problem, plain));
 }
 
-loss::Model widened(const Problem& problem, const Options& options, const loss::Model& model, int level,
-              std::uint64_t seed) {
+loss::Model widened(const Problem& problem, const Options& options, const loss::Model& model,
+                    int level, std::uint64_t seed) {
   loss::Model wider =
       assemble(problem, options, model.unknown_values(), level, seed, model.landmarks, &model);
   for (std::size_t n = 0; n < model.networks.size(); ++n) {

@@ -9,9 +9,9 @@
 
 #include "jetpinn/error.hpp"
 #include "loss/loss.hpp"
+#include "problem/terms.hpp"
 #include "training/residual_scales.hpp"
 #include "training/singularities.hpp"
-#include "problem/terms.hpp"
 
 namespace jetpinn::training {
 namespace {
@@ -98,7 +98,7 @@ void follow_residual(const loss::Model& model, const Domain& domain, std::ptrdif
 }
 
 loss::LossTerm place_physics(const Problem& problem, const Term& term, const loss::Model& model,
-                       const Sampling& sampling, std::optional<double> guard) {
+                             const Sampling& sampling, std::optional<double> guard) {
   const Domain& domain = problem.domain;
   const bool crowded = term.role == Term::Role::equation && !term.region.cloud &&
                        term.points == 0 && sampling.layout == Layout::graded;
@@ -136,16 +136,16 @@ Sampling choose_sampling(const Problem& problem, const loss::Model& model, const
 
 loss::LossTerm place(const Domain& domain, const Term& term, const Sampling& sampling) {
   const bool summed = term.role == Term::Role::mean;
-  const bool on_line =
-      domain.is_line() && domain.shape.kind == Shape::Kind::everything && problem::holds_throughout(term);
+  const bool on_line = domain.is_line() && domain.shape.kind == Shape::Kind::everything &&
+                       problem::holds_throughout(term);
   const Layout layout = !summed   ? sampling.layout
                         : on_line ? Layout::graded
                                   : Layout::low_discrepancy;
-  loss::LossTerm placed{term.name,
-                  term.role == Term::Role::bound ? excess(term.formula, term.bounds) : term.formula,
-                  sample(domain, term.region, point_count(domain, term, sampling.points), layout,
-                         sampling.seed),
-                  term.values};
+  loss::LossTerm placed{
+      term.name, term.role == Term::Role::bound ? excess(term.formula, term.bounds) : term.formula,
+      sample(domain, term.region, point_count(domain, term, sampling.points), layout,
+             sampling.seed),
+      term.values};
   if (placed.points.size() == 0) {
     throw InputError(fmt::format("'{}' selects no point of the domain", term.name));
   }
@@ -162,7 +162,7 @@ loss::LossTerm place(const Domain& domain, const Term& term, const Sampling& sam
 }
 
 std::vector<loss::LossTerm> scaled_terms(const Problem& problem, const loss::Model& model,
-                                   const Sampling& sampling, Weights weights) {
+                                         const Sampling& sampling, Weights weights) {
   std::vector<loss::LossTerm> terms;
   for (const Term& term : problem.terms) {
     if (term.role == Term::Role::observation) {

@@ -39,6 +39,6 @@ struct Weights {
 
 /// Every term, in order, with automatic scales.
 std::vector<loss::LossTerm> scaled_terms(const Problem& problem, const loss::Model& model,
-                                   const Sampling& sampling, Weights weights = {});
+                                         const Sampling& sampling, Weights weights = {});
 
 }  // namespace jetpinn::training

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include "training/discretize.hpp"
-#include "training/inspection.hpp"
 #include "loss/loss.hpp"
 #include "problem/terms.hpp"
+#include "training/discretize.hpp"
+#include "training/inspection.hpp"
 
 namespace jetpinn::training {
 namespace {
@@ -168,7 +168,8 @@ void guess_field_scales(const Problem& problem, loss::Model& model) {
 void rescale_fields(const Domain& domain, loss::Model& model) {
   const int count = static_cast<int>(model.fields.size());
   const Points points = sample(domain, {}, domain.is_line() ? 32 : 512, Layout::low_discrepancy);
-  const std::vector<double> values = loss::evaluate(model, domain, problem::all_fields(count), points);
+  const std::vector<double> values =
+      loss::evaluate(model, domain, problem::all_fields(count), points);
   for (int f = 0; f < count; ++f) {
     const bool logarithmic = model.is_logarithmic(f);
     Extent extent;
@@ -215,8 +216,7 @@ std::vector<double> balanced_unknowns(const Problem& problem, const loss::Model&
         parts[term.argument(i).index] += part;
         rest -= part;
       }
-      for (std::size_t u = 0; u < parts.size(); ++u)
-        shares[u].push_back(std::abs(parts[u] / rest));
+      for (std::size_t u = 0; u < parts.size(); ++u) shares[u].push_back(std::abs(parts[u] / rest));
     }
   }
   for (std::size_t u = 0; u < values.size(); ++u) {

@@ -67,7 +67,8 @@ double Inspection::size(int point, int i) const {
   const int field = argument(i).index;
   const double level =
       model_.is_logarithmic(field) ? field_values_[point * model_.fields.size() + field] : 1;
-  return problem::derivative_size(domain_, argument(i).derivative) * model_.map(field).scale * level;
+  return problem::derivative_size(domain_, argument(i).derivative) * model_.map(field).scale *
+         level;
 }
 
 double typical(std::vector<double> numbers) {
@@ -75,7 +76,8 @@ double typical(std::vector<double> numbers) {
   constexpr double negligible_share = 1e-12;
   constexpr double vanishing = 1e-60;
   double largest = 0;
-  for (const double number : numbers) largest = std::isfinite(number) ? std::max(largest, number) : largest;
+  for (const double number : numbers)
+    largest = std::isfinite(number) ? std::max(largest, number) : largest;
   const auto end = std::remove_if(numbers.begin(), numbers.end(), [=](double v) {
     return !(std::isfinite(v) && v > negligible_share * largest && v > vanishing);
   });

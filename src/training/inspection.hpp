@@ -49,7 +49,8 @@ class Inspection {
   std::vector<double> values_, field_values_, targets_, residuals_, partials_;
 };
 
-/// The median of the finite numbers that are not negligible beside the largest, or 0 if there are none.
+/// The median of the finite numbers that are not negligible beside the largest, or 0 if there are
+/// none.
 double typical(std::vector<double> numbers);
 
 }  // namespace jetpinn::training

@@ -76,9 +76,9 @@ Linearization linearize(const Problem& physics, loss::Model model, const Samplin
   model.smoothing /= 10;
   const Index weights = model.weight_count();
   const auto unknowns = static_cast<Index>(model.unknowns.size());
-  loss::Loss loss(
-      model, physics.domain,
-      scaled_terms(physics, model, {2 * sampling.points, Layout::graded, sampling.seed + 1, 0, true}));
+  loss::Loss loss(model, physics.domain,
+                  scaled_terms(physics, model,
+                               {2 * sampling.points, Layout::graded, sampling.seed + 1, 0, true}));
   NormalEquations equations(loss, weights);
   equations.linearize(model.parameters.data(), NormalEquations::Form::columns);
   Linearization result{Matrix::Zero(loss.size(), 1 + unknowns), HUGE_VAL, HUGE_VAL};
@@ -112,9 +112,10 @@ Linearization linearize(const Problem& physics, loss::Model model, const Samplin
   result.constraints.middleCols(column::first_sensitivity, unknowns) =
       basis.transpose() * leftovers.rightCols(unknowns);
   const double irreducible =
-      scale_per_size(model) * (leftovers.col(0) - basis * result.constraints.col(column::value)).norm();
-  const double error =
-      std::hypot((probe.transpose() * changes.col(0).head(weights)).norm(), rough_share * irreducible);
+      scale_per_size(model) *
+      (leftovers.col(0) - basis * result.constraints.col(column::value)).norm();
+  const double error = std::hypot((probe.transpose() * changes.col(0).head(weights)).norm(),
+                                  rough_share * irreducible);
   if (std::isfinite(error)) {
     result.error = error;
     result.irreducible_residual = irreducible;

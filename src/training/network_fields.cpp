@@ -47,7 +47,9 @@ Points NetworkFields::probe_points() const {
   // A small network is smooth, and each row costs a solve when free modes are sought.
   constexpr int on_a_line = 16;
   constexpr int in_space = 256;
-  const int count = domain_.is_line() ? on_a_line : model().fields.size() > 1 ? in_space / 2 : in_space;
+  const int count = domain_.is_line()           ? on_a_line
+                    : model().fields.size() > 1 ? in_space / 2
+                                                : in_space;
   return sample(domain_, {}, count, Layout::graded);
 }
 

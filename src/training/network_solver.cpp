@@ -106,7 +106,8 @@ optimize::Outcome NetworkSolver::descend(double goal) {
   if (state_.error > goal) {
     // The error goes as the loss's root, and the next round aims at half the goal.
     target_loss_ = outcome.loss * std::pow(0.5 * goal / state_.error, 2);
-    model_.smoothing = std::min(model_.smoothing, smoothing_for(std::max(goal, 0.01 * state_.error)));
+    model_.smoothing =
+        std::min(model_.smoothing, smoothing_for(std::max(goal, 0.01 * state_.error)));
   }
   return outcome;
 }
@@ -152,7 +153,8 @@ Stop NetworkSolver::advance_in_space(double goal) {
   loss::Model wider =
       widened(physics_, options, model_, model_.level + 1, optimizers_.record().next_seed());
   const auto size = static_cast<Index>(wider.parameters.size());
-  if (size == static_cast<Index>(model_.parameters.size()) || !optimizers_.too_large(size, size).empty())
+  if (size == static_cast<Index>(model_.parameters.size()) ||
+      !optimizers_.too_large(size, size).empty())
     return Stop::at_limit;
   errors_.clear();
   model_ = std::move(wider);

@@ -34,7 +34,7 @@ network::KernelOptions Optimizers::kernels(Optimizer optimizer) const {
 }
 
 optimize::Outcome Optimizers::adam(optimize::Objective& objective, loss::Loss& loss,
-                                loss::Model& model, int iterations) {
+                                   loss::Model& model, int iterations) {
   const optimize::AdamSettings settings{
       iterations,
       {{model.weight_count(), options_.adam.rate}, {loss.size(), options_.adam.unknown_rate}},
@@ -65,11 +65,12 @@ optimize::Outcome Optimizers::lbfgs(loss::Loss& loss, loss::Model& model, int it
 }
 
 optimize::Outcome Optimizers::gauss_newton(loss::Loss& loss, loss::Model& model,
-                                        const optimize::MarquardtSettings& settings,
-                                        double& damping) {
+                                           const optimize::MarquardtSettings& settings,
+                                           double& damping) {
   const optimize::Outcome outcome = optimize::levenberg_marquardt(
       loss, settings, model.parameters.data(), damping, monitor(Optimizer::gauss_newton, model));
-  record_.add_work(outcome.iterations * static_cast<double>(loss.rows()) * std::pow(settings.columns, 2));
+  record_.add_work(outcome.iterations * static_cast<double>(loss.rows()) *
+                   std::pow(settings.columns, 2));
   return recorded(Optimizer::gauss_newton, outcome, loss, model);
 }
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "training/inspection.hpp"
 #include "problem/terms.hpp"
+#include "training/inspection.hpp"
 
 namespace jetpinn::training {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "training/inspection.hpp"
 #include "problem/terms.hpp"
+#include "training/inspection.hpp"
 
 namespace jetpinn::training {
 namespace {
@@ -139,7 +139,8 @@ std::vector<Landmark> find_layers(const Problem& problem, const loss::Model& mod
     const double position = face % 2 == 0 ? range.lower : range.upper;
     const Points points =
         sample(domain, at(Coordinate{axis}, position), 32, Layout::low_discrepancy);
-    if (range.periodic || problem::highest_orders(problem)[axis] != 2 || points.size() == 0) continue;
+    if (range.periodic || problem::highest_orders(problem)[axis] != 2 || points.size() == 0)
+      continue;
     geometry::Point point{};
     std::copy_n(points[0], domain.dimension(), point.begin());
     const Side side = side_at(problem, model, point);

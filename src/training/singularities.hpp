@@ -10,7 +10,8 @@ namespace jetpinn::training {
 
 /// Round holes, re-entrant corners, and corners where a boundary value jumps or may jump. A smooth
 /// network alone stalls at such places. `model` only supplies the unknowns' values.
-std::vector<geometry::Landmark> find_singularities(const Problem& problem, const loss::Model& model);
+std::vector<geometry::Landmark> find_singularities(const Problem& problem,
+                                                   const loss::Model& model);
 
 /// Thin layers on faces where a value is prescribed against an outflow, judged from the model's
 /// present fields and unknowns.

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problem/terms.hpp"
 #include "training/architecture.hpp"
 #include "training/field_scales.hpp"
-#include "problem/terms.hpp"
 
 namespace jetpinn::training {
 namespace {
-
 
 /// Iterations of a stage that has no count. A longer warm-up saves Gauss-Newton less time than it
 /// takes, and Gauss-Newton's are for each weight of the physics.
@@ -81,7 +80,8 @@ loss::LossTerm proximal_term(const loss::Model& model, const Domain& domain, dou
 
 class Trainer {
  public:
-  Trainer(Optimizers& optimizers, const Problem& problem, const Sampling& sampling, loss::Model& model)
+  Trainer(Optimizers& optimizers, const Problem& problem, const Sampling& sampling,
+          loss::Model& model)
       : optimizers_(optimizers), problem_(problem), sampling_(sampling), model_(model) {}
 
   /// Runs the stage once for each weight, sharing out its iterations.
@@ -99,7 +99,7 @@ class Trainer {
         if (rung + 1 == rungs) add_boundary_layers(problem_, optimizers_.options(), model_);
       }
       loss::Loss loss(model_, problem_.domain, terms_at(weights[rung], rung > 0),
-                optimizers_.kernels(stage.optimizer));
+                      optimizers_.kernels(stage.optimizer));
       if (stage.optimizer == Optimizer::gauss_newton) {
         const std::string refusal = optimizers_.too_large(loss.rows(), loss.size());
         if (!refusal.empty()) {
@@ -119,10 +119,12 @@ class Trainer {
       return rungs * (problem::has_readings(problem_) ? iterations::gauss_newton_with_readings
                                                       : iterations::gauss_newton);
     }
-    if (brief) return optimizer == Optimizer::adam ? iterations::brief_adam : iterations::brief_lbfgs;
+    if (brief)
+      return optimizer == Optimizer::adam ? iterations::brief_adam : iterations::brief_lbfgs;
     if (optimizer == Optimizer::adam) return iterations::adam;
     if (on_line) return iterations::lbfgs_on_line;
-    return problem_.fields.size() == 1 ? iterations::lbfgs_for_one_field : iterations::lbfgs_for_systems;
+    return problem_.fields.size() == 1 ? iterations::lbfgs_for_one_field
+                                       : iterations::lbfgs_for_systems;
   }
 
   std::vector<loss::LossTerm> terms_at(double weight, bool trained) {
@@ -143,10 +145,12 @@ class Trainer {
     return terms;
   }
 
-  void leave_to_lbfgs(loss::Loss& loss, const std::string& refusal, const std::vector<double>& weights) {
+  void leave_to_lbfgs(loss::Loss& loss, const std::string& refusal,
+                      const std::vector<double>& weights) {
     std::vector<double> gradient(loss.size());
     optimizers_.record().add_stage({Optimizer::gauss_newton, 0,
-                               loss.evaluate(model_.parameters.data(), gradient.data()), refusal});
+                                    loss.evaluate(model_.parameters.data(), gradient.data()),
+                                    refusal});
     run({Optimizer::lbfgs}, weights, false);
   }
 
@@ -159,10 +163,11 @@ class Trainer {
       optimizers_.lbfgs(loss, model_, iterations);
     } else {
       // A counted stage is not cut short.
-      double least_progress = problem_.domain.is_line() ? least_progress_on_line : least_progress_in_space;
+      double least_progress =
+          problem_.domain.is_line() ? least_progress_on_line : least_progress_in_space;
       if (stage.iterations > 0) least_progress = 0;
       optimizers_.gauss_newton(loss, model_, {iterations, loss.size(), exact_loss, least_progress},
-                            damping_);
+                               damping_);
     }
   }
 
@@ -201,15 +206,15 @@ std::vector<Stage> stages_of(const Options& options) {
 }
 
 loss::Model initial_model(const Problem& problem, const Options& options,
-                    const std::vector<double>& start, int level, std::uint64_t seed) {
+                          const std::vector<double>& start, int level, std::uint64_t seed) {
   loss::Model model = make_model(problem, options, start, level, seed);
   if (options.scale) guess_field_scales(problem, model);
   return model;
 }
 
 std::vector<loss::LossTerm> training_terms(const Problem& problem, const loss::Model& model,
-                                              const Options& options, const Sampling& sampling,
-                                              Weights weights) {
+                                           const Options& options, const Sampling& sampling,
+                                           Weights weights) {
   if (options.scale) return scaled_terms(problem, model, sampling, weights);
   Sampling whole = sampling;
   whole.most_readings = 0;
@@ -221,7 +226,8 @@ std::vector<loss::LossTerm> training_terms(const Problem& problem, const loss::M
 void warm_up(Optimizers& optimizers, const Problem& problem, const std::vector<Stage>& stages,
              const Sampling& sampling, loss::Model& model) {
   const bool brief = stages.back().optimizer == Optimizer::gauss_newton;
-  const double weight = physics_weights(problem, optimizers.options(), stages.back().optimizer).front();
+  const double weight =
+      physics_weights(problem, optimizers.options(), stages.back().optimizer).front();
   for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
     Trainer(optimizers, problem, sampling, model).run(stages[i], {weight}, brief);
   }

@@ -15,13 +15,12 @@ std::vector<Stage> stages_of(const Options& options);
 
 /// A fresh model, scaled to the problem if the options say so.
 loss::Model initial_model(const Problem& problem, const Options& options,
-                             const std::vector<double>& start, int level, std::uint64_t seed);
+                          const std::vector<double>& start, int level, std::uint64_t seed);
 
 /// The composite loss's terms, scaled or plain as the options say.
 std::vector<loss::LossTerm> training_terms(const Problem& problem, const loss::Model& model,
-                                              const Options& options,
-                                              const Sampling& sampling,
-                                              Weights weights);
+                                           const Options& options, const Sampling& sampling,
+                                           Weights weights);
 
 /// Fits weights and unknowns together. The physics starts light, so that the fields first follow
 /// the readings and the unknowns then follow the fields; the last stage raises its weight in steps.

@@ -53,8 +53,7 @@ double distance(const forward::Approximation& fields, const patches::PatchFields
       return std::sqrt(shares.dot(numbers.square().matrix()));
     };
     const double range = std::clamp(values.maxCoeff() - values.minCoeff(), least_variation, 1.0);
-    const double spread =
-        std::min(root_mean_square(values), std::max(range, least_variation));
+    const double spread = std::min(root_mean_square(values), std::max(range, least_variation));
     worst = std::max({worst, root_mean_square(misses) / (is_zero ? 1 : spread),
                       may_jump[f] ? 0 : misses.abs().maxCoeff() / (is_zero ? 1 : range)});
   }

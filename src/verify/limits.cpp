@@ -9,7 +9,8 @@
 namespace jetpinn::verify {
 
 std::string broken_limit(const std::vector<Term>& limits, const Domain& domain,
-                         const forward::Approximation& fields, const Points& telling, double error) {
+                         const forward::Approximation& fields, const Points& telling,
+                         double error) {
   constexpr int samples = 1000;
   // A limit may read derivatives, which are less exact than the fields.
   constexpr double error_allowance = 100;
@@ -26,7 +27,8 @@ std::string broken_limit(const std::vector<Term>& limits, const Domain& domain,
     const Vector excess = values - values.cwiseMax(limit.bounds.lower).cwiseMin(limit.bounds.upper);
     double size = values.lpNorm<Eigen::Infinity>();
     for (const Argument& read : limit.formula.arguments()) {
-      if (limit.formula.is_plain() && read == Argument{Argument::Kind::field, read.index, {Partial{}}})
+      if (limit.formula.is_plain() &&
+          read == Argument{Argument::Kind::field, read.index, {Partial{}}})
         size = std::max(size, fields.size(read.index));
     }
     Index worst = 0;

@@ -31,8 +31,9 @@ double gap_between(const Problem& problem, const analysis::Structure& structure,
 
 /// The half-width of the fields' 95% band, relative to their size.
 double band_of(const Problem& problem, const Fit& fit) {
-  const Matrix gradients =
-      forward::Probe(problem, fit.fields()).respond(fit.fields()).rightCols(fit.fields().directions());
+  const Matrix gradients = forward::Probe(problem, fit.fields())
+                               .respond(fit.fields())
+                               .rightCols(fit.fields().directions());
   return fit.regression.quantile() *
          std::sqrt((gradients * fit.regression.covariance).cwiseProduct(gradients).sum());
 }
@@ -51,7 +52,8 @@ Evidence check_on_fresh_points(const Problem& problem, const analysis::Structure
   }
   if (fit.converged() && structure.has_impulses) {
     fit.failure = fmt::format(
-        "The network does not see an event, a delta or the derivative of a jump, and patches cannot "
+        "The network does not see an event, a delta or the derivative of a jump, and patches "
+        "cannot "
         "check this problem: {}.",
         structure.line ? "its readings have to fix a function" : structure.why_not_a_line);
   }
@@ -75,8 +77,9 @@ Evidence compare(const Problem& problem, const analysis::Structure& structure,
   // With readings more exact than the network, its error widens the bars instead.
   const bool excused = (!listed || !has_readings) && check.accuracy < tolerance;
   const char* subject = listed ? "The stages" : "The network";
-  const char* remedy = structure.line && !structure.seeks_function ? "Patches do better."
-                                                                   : "The default stages do better.";
+  const char* remedy = structure.line && !structure.seeks_function
+                           ? "Patches do better."
+                           : "The default stages do better.";
   if (!(distance <= farthest) && !excused) {
     check.shortfall = fmt::format("{} ended {:.3g} standard errors from the best fit. {}", subject,
                                   distance, remedy);

@@ -35,7 +35,8 @@ Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Recor
       fit = std::move(richer);
       break;
     }
-    const double error = richer.solution.error + distance(fit.fields(), patches_of(richer), may_jump);
+    const double error =
+        richer.solution.error + distance(fit.fields(), patches_of(richer), may_jump);
     fit = std::move(richer);
     // A finer goal does nothing against rounding.
     const bool improvable = error > 0.1 * tolerance && error > 2 * fit.solution.error;
@@ -51,7 +52,8 @@ Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Recor
   return fit;
 }
 
-std::string broken_by(const analysis::Structure& structure, const Problem& problem, const Fit& fit) {
+std::string broken_by(const analysis::Structure& structure, const Problem& problem,
+                      const Fit& fit) {
   Samples samples;
   samples.add(patches_of(fit));
   return broken_limit(structure.limits, problem.domain, fit.fields(), samples.points,

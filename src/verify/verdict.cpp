@@ -97,7 +97,8 @@ void give_verdict(const Problem& problem, const Evidence& evidence, Summary& sum
     summary.reason = "The run was interrupted.";
   } else if (!fit.converged()) {
     summary.reason = fit.failure;
-  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() || !regression.noise_known) {
+  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() ||
+             !regression.noise_known) {
     summary.verdict = Verdict::not_identifiable;
     summary.reason = why_not_identifiable(problem, fit, summary);
   } else if (!shortfall.empty()) {

@@ -15,7 +15,8 @@ using namespace jetpinn;
 /// A sound model's tensors under this description, with the checksum that no fuzzer would guess.
 std::string with_description(std::string_view text) {
   const auto stored = [](const std::string& name) {
-    return io::TensorFile::decode(io::read_file(std::string(source_folder) + "/tests/models/" + name, 1 << 20));
+    return io::TensorFile::decode(
+        io::read_file(std::string(source_folder) + "/tests/models/" + name, 1 << 20));
   };
   static io::TensorFile network = stored("beam-v1.safetensors");
   static io::TensorFile patches = stored("patches-v2.safetensors");

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cmath>
+#include <cstddef>
 
 #include "jetpinn/derivative.hpp"
 #include "jetpinn/detail/portability.hpp"
@@ -73,11 +73,15 @@ struct FlatPatches {
     const double s = (place - boxes[2 * patch]) * per_width - 1;
     int highest = max_order;
     while (highest > 0 && pick.weights[highest] == 0) --highest;
-    for_each_legendre(s < -1 ? -1 : s > 1 ? 1 : s, units, highest, [&](int n, const auto& unit) {
-      double sum = 0;
-      for (int k = highest; k >= 0; --k) sum = sum * per_width + pick.weights[k] * unit[k];
-      take(n, sum);
-    });
+    for_each_legendre(s < -1  ? -1
+                      : s > 1 ? 1
+                              : s,
+                      units, highest, [&](int n, const auto& unit) {
+                        double sum = 0;
+                        for (int k = highest; k >= 0; --k)
+                          sum = sum * per_width + pick.weights[k] * unit[k];
+                        take(n, sum);
+                      });
   }
 
   [[nodiscard]] JETPINN_KERNEL_FUNCTION double value(std::ptrdiff_t patch, double place,
