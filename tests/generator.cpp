@@ -10,7 +10,7 @@
 namespace {
 
 using Real = long double;
-const Real pi = std::acos(Real(-1));
+const Real real_pi = std::acos(Real(-1));
 
 /// Each family states its problem for v(s) with s in [0, 1]. The file has x = origin + span·s and
 /// u = level + unit·v, and names the derivatives of v as v1 to v4.
@@ -139,7 +139,7 @@ class Generator {
     const std::string z = fmt::format("((s - {})/{})", at, width);
     const std::array<std::pair<std::string, Real (*)(Real)>, 5> shapes{
         {{fmt::format("exp(-{}^2)/sqrt(pi)", z), [](Real y) { return std::erf(y) / 2; }},
-         {fmt::format("1/(1 + {}^2)/pi", z), [](Real y) { return std::atan(y) / pi; }},
+         {fmt::format("1/(1 + {}^2)/pi", z), [](Real y) { return std::atan(y) / real_pi; }},
          {fmt::format("0.5/cosh{}^2", z), [](Real y) { return std::tanh(y) / 2; }},
          {fmt::format("step(1 - abs{})/2", z),
           [](Real y) { return std::clamp<Real>(y, -1, 1) / 2; }},
@@ -280,7 +280,7 @@ class Generator {
     std::string table = "x,q\n";
     for (int i = 0, count = whole(3, 400); i <= count; ++i) {
       const double at = i == 0 || i == count
-                            ? i / count
+                            ? std::min(i, 1)
                             : (x((i + uniform(-0.4, 0.4)) / count) - origin_) / span_;
       samples.emplace_back(at, chance(0.1) || i == 1 ? logarithmic(0.1, 100) : 0);
       table += fmt::format("{:.17e},{:.17e}\n", x(at), samples.back().second);

@@ -35,10 +35,10 @@ ReducedFitOptions fit_options(double goal) {
   return options;
 }
 
-class Search {
+class PatchSearch {
  public:
-  Search(const patches::Line& line, const Options& options, forward::Record& record,
-         const std::shared_ptr<const forward::Approximation>& earlier)
+  PatchSearch(const patches::Line& line, const Options& options, forward::Record& record,
+              const std::shared_ptr<const forward::Approximation>& earlier)
       : line_(line),
         options_(options),
         record_(record),
@@ -131,7 +131,7 @@ class Search {
 std::vector<Fit> search_with_patches(const patches::Line& line, const Options& options,
                                      forward::Record& record,
                                      const std::shared_ptr<const forward::Approximation>& earlier) {
-  return Search(line, options, record, earlier).run();
+  return PatchSearch(line, options, record, earlier).run();
 }
 
 Fit refit_on_patches(const patches::Line& line, const Fit& fit, double goal,

@@ -76,6 +76,7 @@ Shape Reading::shape(const Entry& place, const std::string& name) {
   const std::map<std::string, Shape>& shapes = study.vocabulary.shapes;
   if (shapes.count(name) > 0) return shapes.at(name);
   std::vector<std::string> names;
+  names.reserve(shapes.size());
   for (const auto& entry : shapes) names.push_back(entry.first);
   place.fail(fmt::format("'{}' is neither a shape nor a place such as \"x = 1\"{}", name,
                          suggestion(name, names)));

@@ -54,7 +54,7 @@ Vector measured_magnitudes(const Discretization& d, const Extents& extents) {
 std::shared_ptr<PatchFields> fields_of(const Discretization& d, const Mesh& mesh, bool whole,
                                        const problem::Unknowns& unknowns, Vector& rounding) {
   const analysis::LineSystem& system = d.system;
-  const auto fields = std::make_shared<PatchFields>();
+  auto fields = std::make_shared<PatchFields>();
   fields->variables = system.variables();
   fields->units = d.points() + *std::max_element(system.orders.begin(), system.orders.end());
   fields->period = system.range.periodic ? system.range.length() : 0;

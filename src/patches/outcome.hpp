@@ -17,7 +17,8 @@ struct Outcome {
   Vector miss_sizes{};
 };
 
-Outcome outcome_of(const Discretization& d, const Mesh& mesh, const problem::Unknowns& unknowns);
+Outcome outcome_of(const Discretization& given, const Mesh& mesh,
+                   const problem::Unknowns& unknowns);
 
 /// The patches that have been marched so far, and no number beyond them.
 std::shared_ptr<PatchFields> unfinished_fields(const Discretization& d, const Mesh& mesh,
