@@ -7,10 +7,8 @@
 namespace jetpinn::estimate {
 namespace {
 
-/// Differences of χ²: fits within the first are equally good, and those within its 95% quantile
-/// worth a mention.
+/// A difference of χ² within which fits are equally good.
 constexpr double equally_good = 0.1;
-constexpr double about_as_good = 3.84;
 /// Two fits are one optimum within a standard error, or this change of the fields.
 constexpr double same_effect = 1e-3;
 

@@ -8,6 +8,9 @@ namespace jetpinn::estimate {
 
 using statistics::Fit;
 
+/// A difference of χ², its 95% quantile, within which another optimum is worth a mention.
+inline constexpr double about_as_good = 3.84;
+
 /// The local optima that a search has found.
 class Candidates {
  public:

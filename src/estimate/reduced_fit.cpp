@@ -13,8 +13,6 @@ using statistics::Regression;
 
 /// In standard errors: what the solver's own error may still amount to.
 constexpr double negligible_error = 0.05;
-/// Where the noise hides the solver's error, the fields may miss the tolerance by this factor.
-constexpr double hidden_error_allowance = 10;
 /// A step that rests on fields with this relative error would be a guess.
 constexpr double useless_error = 0.3;
 constexpr double shrinking = 0.3;

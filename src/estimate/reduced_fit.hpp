@@ -9,6 +9,9 @@ namespace jetpinn::estimate {
 
 using statistics::Fit;
 
+/// Where the noise hides the solver's error, the fields may miss the tolerance by this factor.
+inline constexpr double hidden_error_allowance = 10;
+
 struct ReducedFitOptions {
   /// The solver's first goal. It is refined as far as the readings' noise calls for, down to the
   /// second.

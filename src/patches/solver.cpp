@@ -42,8 +42,8 @@ Guess level_guess(const Line& line, double level) {
     for (std::size_t row = 0; row < term.values.size(); ++row) {
       const Argument& read = term.formula.arguments()[row % term.formula.outputs()];
       const double place = term.region.cloud->coordinates[row / term.formula.outputs()];
-      if (!(read == Argument{Argument::Kind::field, read.index, {Partial{}}}) ||
-          !(place < earliest[read.index]) || std::isnan(term.values[row]))
+      if (!problem::is_field_value(read) || !(place < earliest[read.index]) ||
+          std::isnan(term.values[row]))
         continue;
       earliest[read.index] = place;
       levels[read.index] = term.values[row];

@@ -42,5 +42,10 @@ double value_at(const Formula& formula, const std::vector<double>& unknowns);
 
 bool reads(const Formula& formula, Argument::Kind kind);
 
+/// Whether it is a field itself, and no derivative of one.
+inline bool is_field_value(const Argument& read) {
+  return read == Argument{Argument::Kind::field, read.index, {Partial{}}};
+}
+
 }  // namespace problem
 }  // namespace jetpinn

@@ -4,6 +4,7 @@
 
 #include "jetpinn/error.hpp"
 #include "parallel/context.hpp"
+#include "problem/formula_source.hpp"
 #include "problem/terms.hpp"
 #include "solve/solution_state.hpp"
 #include "statistics/spread.hpp"
@@ -40,8 +41,7 @@ Spread Solution::spread(const Formula& formula, const Points& points) const {
   for (Index row = 0; row < values.size(); ++row) {
     const Argument* read =
         formula.is_plain() ? &formula.arguments()[row % formula.outputs()] : nullptr;
-    const bool positive = read != nullptr &&
-                          *read == Argument{Argument::Kind::field, read->index, {Partial{}}} &&
+    const bool positive = read != nullptr && jetpinn::problem::is_field_value(*read) &&
                           own.problem.fields[read->index].options.positive && values[row] > 0;
     const double band = spread.band[row];
     spread.lower.push_back(positive ? values[row] * std::exp(-band / values[row])

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "geometry/landmarks.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn::verify {
 
@@ -27,8 +28,7 @@ std::string broken_limit(const std::vector<Term>& limits, const Domain& domain,
     const Vector excess = values - values.cwiseMax(limit.bounds.lower).cwiseMin(limit.bounds.upper);
     double size = values.lpNorm<Eigen::Infinity>();
     for (const Argument& read : limit.formula.arguments()) {
-      if (limit.formula.is_plain() &&
-          read == Argument{Argument::Kind::field, read.index, {Partial{}}})
+      if (limit.formula.is_plain() && problem::is_field_value(read))
         size = std::max(size, fields.size(read.index));
     }
     Index worst = 0;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "estimate/reduced_fit.hpp"
 #include "problem/terms.hpp"
 #include "verify/distance.hpp"
 #include "verify/limits.hpp"
@@ -13,13 +14,12 @@
 namespace jetpinn::verify {
 namespace {
 
+using estimate::hidden_error_allowance;
 using statistics::Fit;
 
 /// In standard errors. An estimate this far from the best fit still lies in its 95% interval's
 /// inner half.
 constexpr double farthest = 0.8;
-/// Where the readings' noise hides the network's error, the fields may miss the tolerance by this.
-constexpr double hidden_error_allowance = 10;
 
 double gap_between(const Problem& problem, const analysis::Structure& structure,
                    const forward::Approximation& answer, const Fit& fit) {

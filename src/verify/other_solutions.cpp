@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "estimate/candidates.hpp"
 #include "estimate/patch_search.hpp"
 #include "geometry/landmarks.hpp"
 #include "problem/terms.hpp"
@@ -67,9 +68,9 @@ void for_each_other_solution(const patches::Line& line, const statistics::Fit& f
     const statistics::Fit candidate = estimate::refit_on_patches(
         line, statistics::linearized_fit(line.problem, found), estimate::working_goal, record);
     // Readings tell solutions apart.
-    constexpr double about_as_good = 3.84;
-    const bool is_rival = !problem::has_readings(line.problem) ||
-                          candidate.regression.deviance < fit.regression.deviance + about_as_good;
+    const bool is_rival =
+        !problem::has_readings(line.problem) ||
+        candidate.regression.deviance < fit.regression.deviance + estimate::about_as_good;
     if (candidate.converged() && is_rival && differs(candidate.fields()) && !visit(candidate))
       return;
   }
