@@ -20,7 +20,9 @@ MinimumNorm::MinimumNorm(const Matrix& matrix, double threshold) : columns_(matr
 }
 
 Matrix MinimumNorm::solve(const Matrix& right_hand_sides) const {
-  if (!factors_) return Matrix::Zero(columns_, right_hand_sides.cols());
+  // Eigen's triangular solve takes a reference to the first entry, even where there is none.
+  if (!factors_ || right_hand_sides.size() == 0)
+    return Matrix::Zero(columns_, right_hand_sides.cols());
   return factors_->solve(right_hand_sides);
 }
 

@@ -69,7 +69,7 @@ class PointSystem {
     slots_.rightCols(unknowns) = changes(rows_.rightCols(unknowns));
     const Matrix modes = column_scales_.asDiagonal() * solver_->null_space();
     slots_.conservativeResizeLike(Matrix::Zero(slots_.rows(), slots_.cols() + modes.cols()));
-    for (Index i = 0; i < modes.rows(); ++i) slots_.row(free_[i]).tail(modes.cols()) = modes.row(i);
+    slots_(free_, Eigen::lastN(modes.cols())) = modes;
   }
 
  private:
@@ -148,7 +148,7 @@ class PointSystem {
     const Matrix moved =
         -(column_scales_.asDiagonal() * solver_->solve(row_scales_.asDiagonal() * misses));
     Matrix all = Matrix::Zero(d_.slots(), misses.cols());
-    for (Index i = 0; i < moved.rows(); ++i) all.row(free_[i]) = moved.row(i);
+    all(free_, Eigen::all) = moved;
     return all;
   }
 

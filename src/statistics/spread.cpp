@@ -13,7 +13,9 @@ Spread spread_of(const Fit& fit, const Formula& formula, const Points& points) {
   const Matrix gradients = response.rightCols(regression.field_effects.size());
   const Vector variances =
       (gradients * regression.covariance).cwiseProduct(gradients).rowwise().sum();
-  const Vector unseen = (gradients * regression.unseen_changes()).rowwise().norm();
+  Vector unseen = Vector::Zero(response.rows());
+  if (regression.null_space.cols() > 0)
+    unseen = (gradients * regression.unseen_changes()).rowwise().norm();
 
   std::vector<double> errors(response.rows());
   for (Index k = 0; k < formula.outputs(); ++k) {
