@@ -57,7 +57,10 @@ Guess level_guess(const Line& line, double level) {
 bool has_hidden_switches(const analysis::LineSystem& system) {
   using expression::Op;
   return std::any_of(system.equations.begin(), system.equations.end(), [](const auto& equation) {
-    if (problem::is_opaque(equation.formula)) return true;
+    // A smoothed step's patches resolve the solution, but its sensitivities only to a few percent.
+    if (problem::is_opaque(equation.formula) ||
+        problem::reads(equation.formula, Argument::Kind::smoothing))
+      return true;
     const expression::Expression own = problem::expressions_in(equation.formula).front();
     const std::vector<int> nodes = own.graph->beneath(own.outputs);
     return std::any_of(nodes.begin(), nodes.end(), [&](int node) {
