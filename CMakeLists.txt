@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(jetpinn VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Physics-informed neural networks on Taylor jets")
 
@@ -13,6 +13,13 @@ option(JETPINN_INSTALL_KOKKOS "Install a copy of the Kokkos that was found, too"
 option(JETPINN_FUZZ "Build with sanitizers and libFuzzer; needs Clang" OFF)
 option(JETPINN_WERROR "Treat warnings as errors" OFF)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "jetpinn needs GCC 16 or later; this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -26,9 +33,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos REQUIRED)
 endif()
-if(Kokkos_ENABLE_CUDA)
-  find_package(CUDAToolkit REQUIRED)
-endif()
+include(cmake/KokkosSources.cmake)
 if(JETPINN_MPI AND JETPINN_BUILD_PROGRAMS)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS CXX)

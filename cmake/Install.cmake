@@ -23,7 +23,7 @@ endif()
 configure_package_config_file(cmake/jetpinnConfig.cmake.in jetpinnConfig.cmake
   INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(jetpinnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/jetpinnConfig.cmake
+install(FILES cmake/KokkosSources.cmake ${PROJECT_BINARY_DIR}/jetpinnConfig.cmake
   ${PROJECT_BINARY_DIR}/jetpinnConfigVersion.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

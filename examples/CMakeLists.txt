@@ -1,5 +1,5 @@
 # A project of its own: cmake -S examples -B DIR -DCMAKE_PREFIX_PATH=PREFIX
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(jetpinn_examples LANGUAGES CXX)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
@@ -10,7 +10,8 @@ add_executable(cooling cooling.cpp)
 target_link_libraries(cooling PRIVATE jetpinn::jetpinn)
 
 add_executable(sample_model sample_model.cpp)
-target_link_libraries(sample_model PRIVATE jetpinn::inference Kokkos::kokkos)
+target_link_libraries(sample_model PRIVATE jetpinn::inference)
+jetpinn_compile_with_kokkos(sample_model)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)
@@ -19,5 +20,6 @@ if(MPI_CXX_FOUND)
   add_library(heat_fit STATIC heat/fit.cpp)
   target_link_libraries(heat_fit PUBLIC jetpinn::jetpinn)
   add_executable(heat heat/main.cpp)
-  target_link_libraries(heat PRIVATE heat_fit Kokkos::kokkos MPI::MPI_CXX)
+  target_link_libraries(heat PRIVATE heat_fit MPI::MPI_CXX)
+  jetpinn_compile_with_kokkos(heat)
 endif()

@@ -11,7 +11,7 @@ if(Kokkos_ENABLE_CUDA)
   add_library(jetpinn_blas OBJECT device/blas_cuda.cpp)
   set(cuda_libraries $<LINK_ONLY:CUDA::cublas> $<LINK_ONLY:CUDA::cusolver>)
   target_link_libraries(jetpinn_blas PRIVATE jetpinn_internal CUDA::cublas CUDA::cusolver)
-  set_target_properties(jetpinn_blas PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
+  set_target_properties(jetpinn_blas PROPERTIES POSITION_INDEPENDENT_CODE ON)
   list(APPEND sources $<TARGET_OBJECTS:jetpinn_blas>)
 endif()
 
@@ -35,18 +35,14 @@ target_compile_options(jetpinn_internal INTERFACE
   $<$<BOOL:${JETPINN_ARCH}>:-march=${JETPINN_ARCH}> -fno-math-errno -ffp-contract=fast)
 # Tuned for Zen, GCC reloads an operand for every multiply-add, and the Gram matrix loses a quarter.
 target_compile_options(jetpinn_internal INTERFACE $<$<BOOL:${JETPINN_ARCH}>:-mtune=generic>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 warns about its own AVX-512 intrinsics (its bug 105593).
-  target_compile_options(jetpinn_internal INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)
-endif()
 
 foreach(target jetpinn jetpinn_inference jetpinn_kokkos)
-  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endforeach()
-target_link_libraries(jetpinn_kokkos PRIVATE Kokkos::kokkos)
+jetpinn_compile_with_kokkos(jetpinn_kokkos)
 target_include_directories(jetpinn_inference SYSTEM PRIVATE
   $<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(jetpinn_inference

@@ -4,7 +4,8 @@ include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
 # The one test source that sees Kokkos, and so nvcc.
 add_library(jetpinn_test_kernels OBJECT predict_through_views.cpp)
-target_link_libraries(jetpinn_test_kernels PRIVATE jetpinn::inference Kokkos::kokkos)
+target_link_libraries(jetpinn_test_kernels PRIVATE jetpinn::inference)
+jetpinn_compile_with_kokkos(jetpinn_test_kernels)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp generator.cpp ${sources}

@@ -63,7 +63,7 @@ def commands() -> str:
         flu.write_text(outbreak.with_name("influenza.csv").read_text().replace("day,in_bed", "t,I"))
         compiler = [
             "g++",
-            "-std=c++17",
+            "-std=c++23",
             "-O2",
             "-c",
             f"-I{ROOT / 'include'}",

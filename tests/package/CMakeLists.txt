@@ -1,5 +1,5 @@
 # A project that takes jetpinn from a git URL, and installs it with its programs.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(fetching LANGUAGES CXX)
 
 include(FetchContent)
