@@ -40,14 +40,11 @@ void build(front::Lab& lab) {
   Term& walls = problem.condition("no slip", at(y, {-0.5, 0.5}) | boundary(cylinder), {u, v});
 
   const bool with_pressure = lab.name == "data";
-  Term& readings = with_pressure
-                       ? lab.observe({u, v, p},
-                                     [&] {
-                                       return lab.shipped("cylinder/sensors.csv", {"u", "v", "p"});
-                                     })
-                       : lab.observe({u, v}, [&] {
-                           return lab.shipped("cylinder/sensors.csv", {"u", "v"});
-                         });
+  Term& readings =
+      with_pressure
+          ? lab.observe({u, v, p},
+                        [&] { return lab.shipped("cylinder/sensors.csv", {"u", "v", "p"}); })
+          : lab.observe({u, v}, [&] { return lab.shipped("cylinder/sensors.csv", {"u", "v"}); });
   if (!lab.table) {
     const Readings velocity = lab.shipped("cylinder/field.csv", {"u", "v"});
     const Readings pressure = lab.shipped("cylinder/field.csv", {"p"});

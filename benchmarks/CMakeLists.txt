@@ -21,6 +21,8 @@ find_library(C10_LIBRARY c10)
 find_path(TORCH_INCLUDE_DIR ATen/ATen.h)
 if(TORCH_LIBRARY AND C10_LIBRARY AND TORCH_INCLUDE_DIR)
   target_sources(jetpinn_tapes PRIVATE tapes/libtorch.cpp)
+  # Clang takes the headers of Debian's LibTorch in no later standard.
+  set_source_files_properties(tapes/libtorch.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
   target_include_directories(jetpinn_tapes SYSTEM PRIVATE ${TORCH_INCLUDE_DIR})
   target_link_libraries(jetpinn_tapes PRIVATE ${TORCH_LIBRARY} ${C10_LIBRARY})
   target_compile_definitions(jetpinn_tapes PRIVATE JETPINN_LIBTORCH)

@@ -11,7 +11,8 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp generator.cpp ${sources}
   $<TARGET_OBJECTS:jetpinn_test_kernels>)
 target_link_libraries(jetpinn_tests PRIVATE jetpinn_front jetpinn_internal Catch2::Catch2)
-target_compile_options(jetpinn_tests PRIVATE -O1)
+# Boost's odeint copies its steppers' scratch arrays before it fills them.
+target_compile_options(jetpinn_tests PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)
 set(tags jets gradient device optimize geometry files language solve patches generated units labs command cases plate
   cylinder cavity recipes examples)
 if(MPI_CXX_FOUND)

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "jetpinn/jetpinn.hpp"
+#include "line_handles.hpp"
 #include "paths.hpp"
 #include "testing.hpp"
 #include "workspace.hpp"
@@ -12,9 +13,6 @@
 using namespace jetpinn;
 
 namespace {
-
-constexpr Coordinate t{0};
-const Field u{0};
 
 Study study_of(const std::string& text) {
   return read_problem_file(Workspace().write("p.toml", text)).study;

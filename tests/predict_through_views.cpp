@@ -30,7 +30,6 @@ std::array<std::vector<double>, 2> predict_through_views(
   predictor(at, batched);
   const Kokkos::View<double**, Kokkos::LayoutRight> single("single", count, quantities.size());
   const auto handle = predictor.handle();
-  Kokkos::parallel_for(
-      "each", count, KOKKOS_LAMBDA(int i) { handle(&at(i, 0), &single(i, 0)); });
+  Kokkos::parallel_for("each", count, KOKKOS_LAMBDA(int i) { handle(&at(i, 0), &single(i, 0)); });
   return {by_rows(batched), by_rows(single)};
 }

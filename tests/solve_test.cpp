@@ -2,14 +2,12 @@
 #include <random>
 
 #include "jetpinn/jetpinn.hpp"
+#include "line_handles.hpp"
 #include "testing.hpp"
 
 using namespace jetpinn;
 
 namespace {
-
-constexpr Coordinate t{0};
-const Field u{0};
 
 /// A field u(t) on [0, 2], with an equation in it and these unknowns.
 Problem line(const std::string& equation, const std::vector<UnknownDeclaration>& unknowns = {}) {

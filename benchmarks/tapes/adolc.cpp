@@ -94,7 +94,7 @@ class Tape {
   }
 
   Task task_;
-  std::vector<double> weights_ = peer_weights(task_.layers());
+  std::vector<double> weights_ = task_.weights();
   Points points_ = peer_points(task_.inputs, task_.points);
   int independents_ = task_.inputs + (task_.with_gradient ? static_cast<int>(weights_.size()) : 0);
   std::vector<double> at_ = std::vector<double>(task_.inputs);

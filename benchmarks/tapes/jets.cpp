@@ -17,7 +17,7 @@ Evaluator with_mode(const Task& task, GradientMode mode) {
   Options options = StepShape{"", task.layers()}.options(Precision::float64);
   options.gradient = mode;
   const auto loss = std::make_shared<TrainingLoss>(problem, options);
-  const std::vector<double> weights = peer_weights(task.layers());
+  const std::vector<double> weights = task.weights();
   if (task.with_gradient) {
     return [=](std::vector<double>& gradient) { return loss->evaluate(weights, gradient); };
   }
@@ -28,6 +28,14 @@ Evaluator with_mode(const Task& task, GradientMode mode) {
 }
 
 }  // namespace
+
+std::vector<double> Task::weights() const {
+  return peer_weights(layers());
+}
+
+std::vector<double> Task::coordinates() const {
+  return peer_points(inputs, points).coordinates;
+}
 
 Evaluator with_jets(const Task& task) {
   return with_mode(task, GradientMode::adjoint);

@@ -6,7 +6,6 @@
 #include <ATen/ops/ones_like.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "../shapes.hpp"
 #include "task.hpp"
 
 namespace jetpinn::benchmarks {
@@ -43,7 +42,7 @@ at::Tensor loss_of(const Task& task, const at::Tensor& x, const std::vector<at::
 
 Evaluator with_libtorch(const Task& task) {
   const std::vector<int> layers = task.layers();
-  std::vector<double> flat = peer_weights(layers);
+  std::vector<double> flat = task.weights();
   std::vector<at::Tensor> weights;
   double* next = flat.data();
   for (std::size_t l = 1; l < layers.size(); ++l) {
@@ -53,8 +52,7 @@ Evaluator with_libtorch(const Task& task) {
     next += weights.back().numel();
   }
   for (at::Tensor& weight : weights) weight.set_requires_grad(task.with_gradient);
-  const at::Tensor x = variable(peer_points(task.inputs, task.points).coordinates.data(),
-                                {task.points, task.inputs});
+  const at::Tensor x = variable(task.coordinates().data(), {task.points, task.inputs});
   return [=](std::vector<double>& gradient) {
     const at::Tensor loss = loss_of(task, x, weights);
     gradient.clear();

@@ -15,6 +15,8 @@ struct Task {
   bool with_gradient = true;
 
   [[nodiscard]] std::vector<int> layers() const { return {inputs, width, width, width, width, 1}; }
+  [[nodiscard]] std::vector<double> weights() const;
+  [[nodiscard]] std::vector<double> coordinates() const;
 };
 
 /// Returns the loss and, if the task asks, overwrites its gradient with respect to the weights.

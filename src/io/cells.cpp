@@ -110,8 +110,7 @@ Number parse_number(std::string_view cell) {
   }
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.erase(0, 1);
   // Fortran writes 1.5D-3.
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  std::replace_if(text.begin(), text.end(), [](char c) { return c == 'D' || c == 'd'; }, 'e');
   return {read_as(text, '.', ','), read_as(text, ',', '.')};
 }
 

@@ -7,7 +7,6 @@
 // Most of Gauss-Newton's time goes here. Both operands are the same matrix, so one packing serves
 // both, and it rounds to float32 on the way if asked.
 namespace jetpinn::linalg {
-namespace {
 
 template <class Real>
 class Panels {
@@ -84,8 +83,6 @@ class Panels {
   Index count_;
   Eigen::Matrix<Real, width, Eigen::Dynamic> packed_;
 };
-
-}  // namespace
 
 template <class Real>
 void add_outer_product(const Eigen::Ref<const Matrix>& a, double factor, Eigen::Ref<Matrix> gram) {

@@ -92,15 +92,17 @@ void TermRows::call_formula() {
     formula.evaluate(static_cast<int>(tile_.count), arguments_.data(), rows_.data(),
                      partials_.data());
   } catch (const std::exception& error) {
-    Index p = 0;
-    try {
-      for (; p < tile_.count - 1; ++p) {
-        formula.evaluate(1, arguments_.data() + p * formula.inputs(), rows_.data(),
+    const auto throws_at = [&](Index point) {
+      try {
+        formula.evaluate(1, arguments_.data() + point * formula.inputs(), rows_.data(),
                          partials_.data());
+      } catch (const std::exception&) {
+        return true;
       }
-    } catch (const std::exception&) {
-      // p is now the point that throws.
-    }
+      return false;
+    };
+    Index p = 0;
+    while (p < tile_.count - 1 && !throws_at(p)) ++p;
     throw InputError(fmt::format("'{}' failed at {}: {}", term().name,
                                  parts_.domain.describe(term().points[tile_.first + p]),
                                  error.what()));

@@ -206,11 +206,12 @@ std::vector<Plot> Figures::errors() const {
       const std::string title =
           reference.name + (outputs > 1 ? fmt::format(" {}", k + 1) : "") + ": fit less truth";
       const std::vector<double> own = column(misses, points.size(), k);
-      plots.push_back(on_line ? Plot{title,
-                                     domain_.ranges[0].name,
-                                     "",
-                                     {{"", Style::dots, 0, positions(points, 0), own}}}
-                              : scattered(title, points, own));
+      if (on_line) {
+        plots.push_back(
+            {title, domain_.ranges[0].name, "", {{"", Style::dots, 0, positions(points, 0), own}}});
+      } else {
+        plots.push_back(scattered(title, points, own));
+      }
     }
   }
   return plots;

@@ -48,10 +48,11 @@ template <class Visit>
 void for_each_tensor(std::size_t piece, const Model& model, Visit visit) {
   using Shape = std::vector<std::size_t>;
   const auto layer = [&](const std::string& name, const network::Layer& part) {
-    visit(name + ".weight",
+    visit(fmt::format("{}.weight", name),
           Shape{static_cast<std::size_t>(part.inputs), static_cast<std::size_t>(part.outputs)},
           part.offset);
-    visit(name + ".bias", Shape{static_cast<std::size_t>(part.outputs)}, part.bias_offset());
+    visit(fmt::format("{}.bias", name), Shape{static_cast<std::size_t>(part.outputs)},
+          part.bias_offset());
   };
   for (std::size_t n = 0; n < model.networks.size(); ++n) {
     const network::Network& network = model.networks[n];
@@ -188,7 +189,7 @@ Fields read_patches(const json& entry, const TensorFile& file, const Problem& pr
   fields->units = static_cast<int>(units);
   fields->period = problem.domain.ranges[0].periodic ? problem.domain.ranges[0].length() : 0;
   fields->boxes = values_of(file, "patches.boxes", {count, 1, 2});
-  const std::vector<double>& weights =
+  const std::vector<double> weights =
       values_of(file, "patches.weights", {count, problem.fields.size(), units});
   fields->weights = Eigen::Map<const Vector>(weights.data(), static_cast<Index>(weights.size()));
   entry.at("sizes").get_to(fields->sizes);
