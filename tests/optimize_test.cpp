@@ -4,6 +4,7 @@
 #include "optimize/adam.hpp"
 #include "optimize/lbfgs.hpp"
 #include "optimize/levenberg_marquardt.hpp"
+#include "parallel/contention.hpp"
 #include "testing.hpp"
 
 using namespace jetpinn;
@@ -128,4 +129,24 @@ TEST_CASE("the parallel Gram matrix and its Cholesky factor solve a system", "[o
   CHECK((b - expected).norm() < 1e-9 * expected.norm());
   Matrix indefinite = -Matrix::Identity(size, size);
   CHECK_FALSE(linalg::cholesky(indefinite));
+}
+
+TEST_CASE("threads give way while they lose time, and come back", "[optimize]") {
+  using namespace std::chrono_literals;
+  parallel::Contention contention;
+  parallel::Contention::Clock::time_point now;
+  // How long 10,000 jobs of 100 µs take, if a launch of threads takes this long.
+  const auto seconds_with = [&](std::chrono::microseconds launch) {
+    const auto begin = now;
+    for (int job = 0; job < 10'000; ++job) {
+      const bool threaded = contention.allows_threads(now);
+      if (threaded) contention.record(now, now + launch, 100us);
+      now += threaded ? launch : 100us;
+    }
+    return std::chrono::duration<double>(now - begin).count();
+  };
+  CHECK(seconds_with(55us) == near(0.55, 1e-9));
+  CHECK(seconds_with(4ms) < 1.1);
+  seconds_with(55us);
+  CHECK(seconds_with(55us) == near(0.55, 1e-9));
 }
