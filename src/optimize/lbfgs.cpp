@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include <ceres/gradient_problem.h>
@@ -89,6 +91,29 @@ class Function final : public ceres::FirstOrderFunction {
   Search& search_;
 };
 
+#if JETPINN_CERES_UP_TO_2_2
+/// Under SILENT, the line search still logs warnings. glog has one level for the whole process, so
+/// the last of overlapping searches restores it. Fatal errors always show.
+class Silence {
+ public:
+  Silence() {
+    const std::scoped_lock lock(mutex);
+    if (searches++ == 0) level = std::exchange(FLAGS_minloglevel, google::GLOG_FATAL);
+  }
+  ~Silence() {
+    const std::scoped_lock lock(mutex);
+    if (--searches == 0) FLAGS_minloglevel = level;
+  }
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+
+ private:
+  static inline std::mutex mutex;
+  static inline int searches = 0;
+  static inline int level = 0;
+};
+#endif
+
 void run_ceres(Search& search, const LbfgsSettings& settings, std::vector<double> start) {
   ceres::GradientProblemSolver::Options options;
   options.max_lbfgs_rank = settings.history;
@@ -102,10 +127,7 @@ void run_ceres(Search& search, const LbfgsSettings& settings, std::vector<double
   options.callbacks = {&search};
 #if JETPINN_CERES_UP_TO_2_2
   const ceres::GradientProblem problem(new Function(search));
-  // Under SILENT, the line search still logs warnings.
-  const auto restore = [level = FLAGS_minloglevel](int* flag) { *flag = level; };
-  const std::unique_ptr<int, decltype(restore)> quiet(&FLAGS_minloglevel, restore);
-  FLAGS_minloglevel = google::GLOG_FATAL;
+  const Silence silence;
 #else
   const ceres::GradientProblem problem(std::make_unique<Function>(search));
 #endif

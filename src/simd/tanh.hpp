@@ -27,7 +27,9 @@ Batch<Real> tanh(const Batch<Real>& z) {
       static_cast<Real>((std::int64_t{3} << (fraction_bits - 1)) + Limits::max_exponent - 1);
   const Vector saturated(40);
 
-  const Vector twice = xsimd::max(-saturated, xsimd::min(saturated, z + z));
+  // Whether min and max keep a NaN depends on xsimd's version.
+  const Vector capped = xsimd::select(z + z > saturated, saturated, z + z);
+  const Vector twice = xsimd::select(capped < -saturated, -saturated, capped);
   const Vector shifted = xsimd::fma(twice, Vector(1 / ln2), Vector(shifter));
   const Vector r = xsimd::fnma(shifted - shifter, Vector(ln2), twice);
   xsimd::batch<std::conditional_t<is_single, std::uint32_t, std::uint64_t>> bits;
