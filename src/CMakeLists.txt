@@ -1,5 +1,6 @@
 # Only these sources see Kokkos, so only they go through nvcc in a CUDA build.
-set(kokkos_sources parallel/runtime.cpp parallel/workers.cpp device/kernels.cpp device/memory.cpp)
+set(kokkos_sources parallel/runtime.cpp parallel/workers.cpp device/kernels.cpp device/memory.cpp
+  device/weight_kernels.cpp)
 # Only these need Ceres's library, so the rest is enough for inference.
 file(GLOB training_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} estimate/*.cpp verify/*.cpp)
 list(APPEND training_sources optimize/lbfgs.cpp solve/solve.cpp solve/summarize.cpp solve/training_loss.cpp

@@ -1,6 +1,9 @@
 // The device's kernels against the tiled ones: on a GPU in a CUDA build, and else on the host.
 
 #include <atomic>
+#include <chrono>
+#include <ranges>
+#include <thread>
 
 #include "jetpinn/jetpinn.hpp"
 #include "optimize/normal_equations.hpp"
@@ -53,19 +56,70 @@ Problem decay(double end) {
 
 }  // namespace
 
-TEST_CASE("fused and layer-by-layer kernels give the tiled loss and gradient",
-          "[device][kernels]") {
+TEST_CASE("the teams' kernels give the tiled loss and gradient", "[device][kernels]") {
   // Many points make several batches. They go without scaling's singular features, since some would
   // lie so near a corner that one rounding moves them by 1e-10.
   const int points = GENERATE(53, 6001);
   Options options = options_for(GradientMode::adjoint, GENERATE(Activation::tanh, Activation::sin),
                                 points == 53, GENERATE(Precision::float32, Precision::float64));
-  options.networks.front().hidden.front() = GENERATE(37, 70);
+  options.networks.front().hidden.front() = GENERATE(37, 150);
   options.points = points;
   check_gradient(tangle(), options);
 }
 
-TEST_CASE("jets that overflow the fast scratch memory still agree", "[device][kernels]") {
+TEST_CASE("every unrolled rule gives the tiled gradient, in a batch with the others",
+          "[device][kernels]") {
+  Problem problem;
+  const Coordinate x = problem.coordinate("x", 0, 1);
+  const Coordinate y = problem.coordinate("y", 0, 1);
+  const Coordinate z = problem.coordinate("z", 0, 1);
+  const Field u = problem.field("u");
+  const std::vector<Formula> formulas{u,
+                                      u.d(x),
+                                      u.d(x, 2),
+                                      u.d(x, 3),
+                                      u.d(x, 4),
+                                      {u.d(x), u.d(y)},
+                                      {u.d(x, 2), u.d(y)},
+                                      {u.d(x, 3), u.d(y)},
+                                      {u.d(x, 2), u.d(y, 2)},
+                                      {u.d(x), u.d(y), u.d(z)},
+                                      laplacian(u, {x, y}),
+                                      {laplacian(u, {x, y}), u.d(z)},
+                                      laplacian(u, {x, y, z}),
+                                      u.d(x).d(y),
+                                      {u.d(x, 2), u.d(x).d(y), u.d(y, 2)}};
+  for (const auto& [i, each] : std::views::enumerate(formulas))
+    problem.equation(std::to_string(i), each);
+  Options options = options_for(GradientMode::adjoint, GENERATE(Activation::tanh, Activation::sin),
+                                false, GENERATE(Precision::float32, Precision::float64));
+  options.networks.front().hidden =
+      GENERATE(std::vector{1}, std::vector{32, 64}, std::vector{33, 7, 65});
+  check_gradient(problem, options);
+}
+
+TEST_CASE("a race moves to the device only for the same numbers, sooner", "[device]") {
+  const auto winner = [](bool device_is_slow, double on_host, double on_device) {
+    parallel::Race race(Device::automatic);
+    REQUIRE_FALSE(race.is_due(1e6));
+    REQUIRE(race.is_due(1e12));
+    race.run(
+        [&](bool device) {
+          if (device == device_is_slow) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+          return std::vector{1.0, device ? on_device : on_host};
+        },
+        1e-9);
+    CHECK(race.is_due(1e12) == std::isnan(on_host));
+    return race.on_device();
+  };
+  CHECK(winner(false, 2, 2 + 1e-12));
+  CHECK_FALSE(winner(true, 2, 2));
+  CHECK_FALSE(winner(false, 2, 2 + 1e-6));
+  CHECK_FALSE(winner(false, 2, NAN));
+  CHECK_FALSE(winner(false, NAN, NAN));
+}
+
+TEST_CASE("jets with no unrolled rule still agree", "[device][kernels]") {
   Problem problem;
   for (const char* name : {"x", "y", "z", "t"}) problem.coordinate(name, 0, 1);
   const Field u = problem.field("u");
@@ -117,7 +171,7 @@ TEST_CASE("a whole solve runs on the device's kernels", "[device]") {
   CHECK_THROWS_WITH(solve(decay(1), options), mentions("DefaultHostExecutionSpace"));
 }
 
-TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[device][scratch]") {
+TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[device][kernels]") {
   std::atomic<bool> failing = false;
   Problem problem;
   const Coordinate x = problem.coordinate("x", 0, 1);
@@ -127,7 +181,7 @@ TEST_CASE("an evaluation that throws leaves nothing behind for the next", "[devi
   };
   problem.equation("fragile", formula(fragile, problem.field("u").d(x, 4), x));
   Options options = options_for(GradientMode::adjoint, Activation::tanh, false);
-  options.points = 10'000;
+  options.points = 40'000;
   options.layout = Layout::grid;
   options.placement.device = Device::accelerator;
   TrainingLoss loss(problem, options);

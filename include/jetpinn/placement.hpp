@@ -25,7 +25,7 @@ class Communicator {
 Readings gather(const std::shared_ptr<const Communicator>& ranks, const Readings& own);
 
 enum class Device : std::uint8_t {
-  automatic,  ///< the GPU, if the build has CUDA and the work repays it
+  automatic,  ///< the GPU, where a trial shows that it gives the same numbers sooner
   host,
   /// Always the GPU's kernels. Without CUDA they run on the host's threads, which only tests want.
   accelerator,

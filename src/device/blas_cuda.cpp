@@ -39,49 +39,36 @@ cusolverDnHandle_t solver() {
 
 }  // namespace
 
-template <class Real>
-void multiply(int rows, int columns, int depth, Operand<Real> a, Operand<Real> b, bool accumulate,
-              Real* c, int c_stride) {
-  const Real one = 1;
-  const Real kept = accumulate ? 1 : 0;
-  const auto call = [&](auto gemm) {
-    check(gemm(blas(), a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-               b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, rows, columns, depth, &one, a.data,
-               a.stride, b.data, b.stride, &kept, c, c_stride));
-  };
-  if constexpr (std::is_same_v<Real, float>) {
-    call(cublasSgemm);
-  } else {
-    call(cublasDgemm);
-  }
+void multiply(int rows, int columns, int depth, const double* a, int a_stride, const double* b,
+              double* c) {
+  const double one = 1;
+  const double zero = 0;
+  check(cublasDgemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, depth, &one, a, a_stride, b,
+                    depth, &zero, c, rows));
 }
-
-template void multiply(int, int, int, Operand<float>, Operand<float>, bool, float*, int);
-template void multiply(int, int, int, Operand<double>, Operand<double>, bool, double*, int);
 
 void add_outer_product(int size, int depth, const double* a, int a_stride, double* gram) {
   const double one = 1;
   check(cublasDsyrk(blas(), lower, CUBLAS_OP_N, size, depth, &one, a, a_stride, &one, gram, size));
 }
 
-bool cholesky(int size, double* matrix) {
+void cholesky(int size, double* matrix, Buffer<double>& work, int* status) {
   int length = 0;
   check(cusolverDnDpotrf_bufferSize(solver(), lower, size, matrix, size, &length));
-  Buffer<double> work;
-  Buffer<int> on_device;
-  check(cusolverDnDpotrf(solver(), lower, size, matrix, size, work.reserve(length), length,
-                         on_device.reserve(1)));
-  int status = 0;
-  download(&status, on_device.data(), sizeof status);
-  wait();
-  return status == 0;
+  // The status goes after the workspace.
+  auto* on_device = reinterpret_cast<int*>(work.reserve(length + 1) + length);
+  check(cusolverDnDpotrf(solver(), lower, size, matrix, size, work.data(), length, on_device));
+  download(status, on_device, sizeof(int));
 }
 
 void solve_factored(int size, const double* factor, int columns, double* b) {
   const double one = 1;
   for (const cublasOperation_t operation : {CUBLAS_OP_N, CUBLAS_OP_T}) {
-    check(cublasDtrsm(blas(), CUBLAS_SIDE_LEFT, lower, operation, CUBLAS_DIAG_NON_UNIT, size,
-                      columns, &one, factor, size, b, size));
+    check(
+        columns == 1
+            ? cublasDtrsv(blas(), lower, operation, CUBLAS_DIAG_NON_UNIT, size, factor, size, b, 1)
+            : cublasDtrsm(blas(), CUBLAS_SIDE_LEFT, lower, operation, CUBLAS_DIAG_NON_UNIT, size,
+                          columns, &one, factor, size, b, size));
   }
 }
 

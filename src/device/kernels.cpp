@@ -1,244 +1,226 @@
 #include "device/kernels.hpp"
 
-#include <algorithm>
-
-#include "device/launch.hpp"
+#include "device/warp_product.hpp"
+#include "jets/common_rules.hpp"
 
 namespace jetpinn::device {
 namespace {
 
-using network::FlatNetwork;
-using network::Jet;
-using Teams = Kokkos::TeamPolicy<parallel::DeviceSpace>;
-using Team = Teams::member_type;
+/// A team and its tile. What one step writes, the next finds in the cache, after a barrier.
+template <class Real, bool Unrolled>
+struct TeamTile {
+  const Team& team;
+  const Batch<Real>& batch;
+  const Tile tile = batch.tiles[team.league_rank()];
+  const network::FlatNetwork& network = batch.networks[tile.plan];
+  const int rows = tile.points * network.channels;
 
-/// What every back end offers as its fastest scratch memory.
-constexpr int fast_scratch_bytes = 30'000;
+  template <class AnyRule, class Scalar = Real>
+  using Jet = std::array<Scalar, std::decay_t<AnyRule>::channel_capacity>;
 
-/// One column at one point, for the fused and the layer-by-layer kernels alike.
-template <class Real>
-struct Columns : Batch<Real> {
-  using Batch<Real>::network, Batch<Real>::at;
-
-  KOKKOS_FUNCTION void load(const Real* from, Real* jet) const {
-    for (int c = 0; c < network.channels; ++c) jet[c] = from[c * network.stride];
+  [[nodiscard]] KOKKOS_FUNCTION Real* own(Real* buffer, const PaddedLevel& level) const {
+    return buffer + batch.at(level, tile.first_row);
   }
-  template <class From>
-  KOKKOS_FUNCTION void store(const From* jet, Real* to) const {
-    for (int c = 0; c < network.channels; ++c) to[c * network.stride] = static_cast<Real>(jet[c]);
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each(int count, Visit visit) const {
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, count), visit);
   }
-  [[nodiscard]] KOKKOS_FUNCTION Index output_at(int point, int channel, int j) const {
-    return (Index{point} * network.channels + channel) * network.levels[network.depth].neurons + j;
-  }
-
-  /// Activates z, keeps what the transposed pass needs, and copies the value to `also` if given.
-  KOKKOS_FUNCTION void emit(int l, int point, int j, Real* z, Real* also) const {
-    if (l == network.depth) {
-      emit_output(point, j, z);
-      return;
+  /// Calls `visit(rule, at, j)` for neuron j at each point, whose jet starts `at` from the tile's.
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each_neuron(const PaddedLevel& level, Visit visit) const {
+    const auto with = [&](const auto& rule) {
+      for_each(tile.points * level.neurons, [&](int i) {
+        const int j = i % level.neurons;
+        visit(rule, i / level.neurons * rule.channel_count() * level.stride + j, j);
+      });
+    };
+    if constexpr (Unrolled) {
+      jets::CommonRules::visit(tile.rule, with);
+    } else {
+      with(*network.rule);
     }
-    Jet<Real> value;
-    Jet<Real> slope;
-    network.column(l, j, this->points + Index{point} * network.dimension, z, value.data(),
-                   slope.data());
-    store(value.data(), this->values + at(point, l) + j);
-    if (also != nullptr) store(value.data(), also);
-    if (j < network.levels[l].neurons) store(slope.data(), this->slopes + at(point, l) + j);
+  }
+  template <class AnyRule, class From, class To>
+  KOKKOS_FUNCTION static void copy(const AnyRule& rule, const From* from, int from_step, To* to,
+                                   int to_step) {
+    to[0] = static_cast<To>(from[0]);
+    rule.for_each_derivative(
+        [&](int c) { to[c * to_step] = static_cast<To>(from[c * from_step]); });
+  }
+
+  /// The neurons of `to` become the first `depth` columns of `from` times weights[depth][neurons].
+  KOKKOS_FUNCTION void multiply(const Real* from, int from_stride, int depth, const Real* weights,
+                                Real* to, const PaddedLevel& level) const {
+    const int across = (level.neurons + block_side - 1) / block_side;
+    const int down = (rows + block_side - 1) / block_side;
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, down * across), [&](int block) {
+      const int row = block % down * block_side;
+      const int j = block / down * block_side;
+      const Panel<Real, true> a{from + row * from_stride, from_stride, rows - row};
+      const Panel<Real, false> b{weights + j, level.stride, level.neurons - j};
+      Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, warp_lanes), [&](int lane) {
+        warp_product(lane, a, b, depth)
+            .store(to + row * level.stride + j, level.stride, a.extent, b.extent, false);
+      });
+    });
+    team.team_barrier();
+  }
+
+  KOKKOS_FUNCTION void add_features(int l, const PaddedLevel& level) const {
+    Real* values = own(batch.values, level);
+    for_each(tile.points * (level.columns - level.neurons), [&](int i) {
+      const int p = i % tile.points;
+      const int j = level.neurons + i / tile.points;
+      network.feature(l, j, batch.points + Index{tile.first_point + p} * network.dimension,
+                      values + p * network.channels * level.stride + j, level.stride);
+    });
+  }
+
+  /// From z, in the level's slopes.
+  KOKKOS_FUNCTION void activate(const PaddedLevel& level) const {
+    Real* values = own(batch.values, level);
+    Real* slopes = own(batch.slopes, level);
+    const bool is_sin = network.activation == Activation::sin;
+    for_each_neuron(level, [&](const auto& rule, int at, int /*j*/) {
+      Jet<decltype(rule)> z;
+      Jet<decltype(rule)> value;
+      Jet<decltype(rule)> slope;
+      copy(rule, slopes + at, level.stride, z.data(), 1);
+      jets::activate<Real>(rule, is_sin ? Activation::sin : Activation::tanh, z.data(),
+                           value.data(), slope.data());
+      copy(rule, value.data(), 1, values + at, level.stride);
+      copy(rule, slope.data(), 1, slopes + at, level.stride);
+    });
   }
 
   /// In float64, since a field's offset may dwarf its changes.
-  KOKKOS_FUNCTION void emit_output(int point, int j, const Real* z) const {
-    Jet<double> exact;
-    Jet<double> value;
-    Jet<double> slope;
-    for (int c = 0; c < network.channels; ++c) exact[c] = z[c];
-    network.column(network.depth, j, nullptr, exact.data(), value.data(), slope.data());
-    for (int c = 0; c < network.channels; ++c) this->jets[output_at(point, c, j)] = value[c];
-    store(slope.data(), this->slopes + at(point, network.depth) + j);
+  KOKKOS_FUNCTION void emit(const PaddedLevel& level) const {
+    Real* slopes = own(batch.slopes, level);
+    const Index first = Index{tile.first_row} * level.neurons;
+    for_each_neuron(level, [&](const auto& rule, int at, int j) {
+      Jet<decltype(rule), double> z;
+      Jet<decltype(rule), double> value;
+      Jet<decltype(rule), double> slope;
+      copy(rule, slopes + at, level.stride, z.data(), 1);
+      network.output(rule, j, z.data(), value.data(), slope.data());
+      copy(rule, value.data(), 1, batch.outputs + first + at / level.stride * level.neurons + j,
+           level.neurons);
+      copy(rule, slope.data(), 1, slopes + at, level.stride);
+    });
+    team.team_barrier();
+    // The bus is fast only for neighbouring lanes at neighbouring addresses.
+    for_each(rows * level.neurons,
+             [&](int i) { batch.host_outputs[first + i] = batch.outputs[first + i]; });
   }
 
-  /// From the adjoint of a neuron's value to that of its z. An output's comes from the batch.
-  KOKKOS_FUNCTION void pull_back(int l, int point, int j, Real* adjoint, Real* to) const {
-    for (int c = 0; l == network.depth && c < network.channels; ++c) {
-      adjoint[c] = static_cast<Real>(this->adjoints[output_at(point, c, j)]);
-    }
-    Jet<Real> slope;
-    Jet<Real> result;
-    load(this->slopes + at(point, l) + j, slope.data());
-    jets::multiply_transposed<Real>(*network.rule, slope.data(), adjoint, result.data());
-    store(result.data(), to);
-  }
-};
-
-/// A team's points, and two levels of them in scratch memory.
-template <class Real>
-struct Tiling {
-  int points = 0;
-  Index level_size = 0;
-
-  explicit Tiling(const Batch<Real>& batch)
-      : points(Kernels<Real>::team_points(batch.network)), level_size(batch.at(points)) {}
-
-  [[nodiscard]] KOKKOS_FUNCTION std::size_t bytes() const { return 2 * level_size * sizeof(Real); }
-  [[nodiscard]] KOKKOS_FUNCTION int scratch_level() const {
-    return bytes() <= fast_scratch_bytes ? 0 : 1;
-  }
-  [[nodiscard]] Teams teams(int count) const {
-    Teams policy(parallel::device_space(), (count + points - 1) / points, Kokkos::AUTO);
-    return policy.set_scratch_size(scratch_level(), Kokkos::PerTeam(bytes() + 16));
-  }
-};
-
-template <class Real>
-struct Tile {
-  int first;
-  int count;
-  Index level_size;
-  Real* scratch;
-
-  KOKKOS_FUNCTION Tile(const Team& team, const Tiling<Real>& tiling, int total)
-      : first(team.league_rank() * tiling.points),
-        count(total - first < tiling.points ? total - first : tiling.points),
-        level_size(tiling.level_size),
-        scratch(static_cast<Real*>(
-            team.team_scratch(tiling.scratch_level()).get_shmem(tiling.bytes()))) {}
-
-  [[nodiscard]] KOKKOS_FUNCTION Real* level(int l) const { return scratch + (l % 2) * level_size; }
-};
-
-template <class Real>
-struct FusedForward {
-  Columns<Real> batch;
-  Tiling<Real> tiling;
-
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Tile<Real> tile(team, tiling, batch.count);
-    for (int l = 0; l <= batch.network.depth; ++l) {
-      const int columns = batch.network.levels[l].columns;
-      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.count * columns), [&](int i) {
-        const int p = i / columns;
-        const int j = i % columns;
-        Jet<Real> z;
-        batch.network.feed(l, j, tile.level(l + 1) + batch.at(p), batch.weights, z.data());
-        batch.emit(l, tile.first + p, j, z.data(), tile.level(l) + batch.at(p) + j);
-      });
+  KOKKOS_FUNCTION void forward() const {
+    for (int l = 0; l < batch.depth; ++l) add_features(l, batch.levels[l]);
+    for (int l = 1; l <= batch.depth; ++l) {
+      const PaddedLevel before = batch.levels[l - 1];
+      const PaddedLevel level = batch.levels[l];
       team.team_barrier();
+      multiply(own(batch.values, before), before.stride, before.columns,
+               batch.weights + level.padded, own(batch.slopes, level), level);
+      if (l < batch.depth) activate(level);
     }
+    emit(batch.levels[batch.depth]);
   }
-};
 
-template <class Real>
-struct FusedBackward {
-  Columns<Real> batch;
-  Tiling<Real> tiling;
-  Slopes slopes;
+  /// Carries the level's adjoints from f(z) to z.
+  KOKKOS_FUNCTION void pull_back(const PaddedLevel& level) const {
+    const Real* slopes = own(batch.slopes, level);
+    Real* adjoints = own(batch.adjoints, level);
+    for_each_neuron(level, [&](const auto& rule, int at, int /*j*/) {
+      Jet<decltype(rule)> slope;
+      Jet<decltype(rule)> adjoint;
+      Jet<decltype(rule)> result;
+      copy(rule, slopes + at, level.stride, slope.data(), 1);
+      copy(rule, adjoints + at, level.stride, adjoint.data(), 1);
+      jets::multiply_transposed<Real>(rule, slope.data(), adjoint.data(), result.data());
+      copy(rule, result.data(), 1, adjoints + at, level.stride);
+    });
+    team.team_barrier();
+  }
 
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const FlatNetwork& network = batch.network;
-    const Tile<Real> tile(team, tiling, batch.count);
-    for (int l = network.depth; l > 0; --l) {
-      const network::Level level = network.levels[l];
-      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.count * level.neurons), [&](int i) {
-        const int p = i / level.neurons;
-        const int j = i % level.neurons;
-        Jet<Real> adjoint;
-        if (l < network.depth) {
-          const network::Level next = network.levels[l + 1];
-          network.weighted_sum(tile.level(l + 1) + batch.at(p), next.neurons,
-                               batch.transposed + next.weights + j, level.columns, adjoint.data());
+  /// ∂r/∂W[i][j] = Σ over the point's channels of value[i] · adjoint[j].
+  KOKKOS_FUNCTION void add_to_rows(const PaddedLevel& before, const PaddedLevel& level,
+                                   const JacobianRows& to) const {
+    const int weights = before.columns * level.neurons;
+    const int channels = network.channels;
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.points), [&](int p) {
+      const Real* values = own(batch.values, before) + p * channels * before.stride;
+      const Real* adjoints = own(batch.adjoints, level) + p * channels * level.stride;
+      double* row = to.data + (tile.first_residual + p * tile.residuals + to.residual) * to.stride;
+      Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, weights), [&](int k) {
+        const int i = k / level.neurons;
+        const int j = k % level.neurons;
+        Real sum = 0;
+        for (int c = 0; c < channels; ++c) {
+          sum += values[c * before.stride + i] * adjoints[c * level.stride + j];
         }
-        batch.pull_back(l, tile.first + p, j, adjoint.data(), tile.level(l) + batch.at(p) + j);
+        row[level.weights + k] += sum;
       });
-      // Also keeps the next level from overwriting the one before while it is still being read.
-      team.team_barrier();
-      add_slopes(team, tile, l);
-    }
-  }
-
-  KOKKOS_FUNCTION void add_slopes(const Team& team, const Tile<Real>& tile, int l) const {
-    const network::Level level = batch.network.levels[l];
-    const int weights = batch.network.levels[l - 1].columns * level.neurons;
-    const int runs = slopes.by_point ? tile.count : 1;
-    const int rows = tile.count / runs * batch.network.channels;
-    const Index first_run = slopes.by_point ? tile.first : team.league_rank();
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, runs * weights), [&](int i) {
-      const int run = i / weights;
-      const int k = i % weights;
-      const Real* inputs = batch.values + batch.at(tile.first + run, l - 1) + k / level.neurons;
-      const Real* adjoints = tile.level(l) + batch.at(run) + k % level.neurons;
-      Real sum = 0;
-      for (Index row = 0; row < rows; ++row) {
-        sum += inputs[row * batch.network.stride] * adjoints[row * batch.network.stride];
-      }
-      slopes.runs[(first_run + run) * slopes.stride + level.weights + k] += sum;
     });
   }
-};
 
-template <class Real>
-struct Activate {
-  Columns<Real> batch;
-  int level;
-  int columns;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const int point = static_cast<int>(i) / columns;
-    const int j = static_cast<int>(i) % columns;
-    Jet<Real> z;
-    batch.load(batch.slopes + batch.at(point, level) + j, z.data());
-    batch.emit(level, point, j, z.data(), nullptr);
+  KOKKOS_FUNCTION void backward(const JacobianRows& to) const {
+    if (to.residual >= tile.residuals) return;
+    const PaddedLevel last = batch.levels[batch.depth];
+    const double* given = batch.host_adjoints + Index{tile.first_row} * last.neurons;
+    Real* adjoints = own(batch.adjoints, last);
+    for_each(rows * last.neurons, [&](int i) {
+      adjoints[i / last.neurons * last.stride + i % last.neurons] = static_cast<Real>(given[i]);
+    });
+    team.team_barrier();
+    for (int l = batch.depth; l > 0; --l) {
+      const PaddedLevel before = batch.levels[l - 1];
+      const PaddedLevel level = batch.levels[l];
+      pull_back(level);
+      if (to.data != nullptr) add_to_rows(before, level, to);
+      if (l == 1) break;
+      multiply(own(batch.adjoints, level), level.stride, level.neurons,
+               batch.weights + level.transposed, own(batch.adjoints, before), before);
+    }
   }
 };
 
-template <class Real>
-struct PullBack {
-  Columns<Real> batch;
-  int level;
-  int neurons;
-  Real* adjoints;
+template <class Real, bool Unrolled>
+struct Forward {
+  Batch<Real> batch;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const int point = static_cast<int>(i) / neurons;
-    const int j = static_cast<int>(i) % neurons;
-    Jet<Real> adjoint;
-    batch.load(adjoints + batch.at(point) + j, adjoint.data());
-    batch.pull_back(level, point, j, adjoint.data(), adjoints + batch.at(point) + j);
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    TeamTile<Real, Unrolled>{team, batch}.forward();
+  }
+};
+
+template <class Real, bool Unrolled>
+struct Backward {
+  Batch<Real> batch;
+  JacobianRows rows;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    TeamTile<Real, Unrolled>{team, batch}.backward(rows);
   }
 };
 
 }  // namespace
 
 template <class Real>
-int Kernels<Real>::team_points(const FlatNetwork& network) {
-  constexpr int most_rows = 40;
-  const int fitting = fast_scratch_bytes / (2 * network.stride * static_cast<int>(sizeof(Real)));
-  return std::max(std::min(fitting, most_rows) / network.channels, 1);
-}
-
-template <class Real>
 void Kernels<Real>::forward(const Batch<Real>& batch) {
-  const Tiling<Real> tiling(batch);
-  Kokkos::parallel_for("jetpinn::forward", tiling.teams(batch.count),
-                       FusedForward<Real>{{batch}, tiling});
+  if (batch.is_unrolled) {
+    launch_teams("jetpinn::forward", batch.tile_count, Forward<Real, true>{batch});
+  } else {
+    launch_teams("jetpinn::forward", batch.tile_count, Forward<Real, false>{batch});
+  }
 }
 
 template <class Real>
-void Kernels<Real>::backward(const Batch<Real>& batch, Slopes slopes) {
-  const Tiling<Real> tiling(batch);
-  Kokkos::parallel_for("jetpinn::backward", tiling.teams(batch.count),
-                       FusedBackward<Real>{{batch}, tiling, slopes});
-}
-
-template <class Real>
-void Kernels<Real>::activate(const Batch<Real>& batch, int level, int columns) {
-  launch("jetpinn::activate", Index{batch.count} * columns,
-         Activate<Real>{{batch}, level, columns});
-}
-
-template <class Real>
-void Kernels<Real>::pull_back(const Batch<Real>& batch, int level, int neurons, Real* adjoints) {
-  launch("jetpinn::pull_back", Index{batch.count} * neurons,
-         PullBack<Real>{{batch}, level, neurons, adjoints});
+void Kernels<Real>::backward(const Batch<Real>& batch, JacobianRows rows) {
+  if (batch.is_unrolled) {
+    launch_teams("jetpinn::backward", batch.tile_count, Backward<Real, true>{batch, rows});
+  } else {
+    launch_teams("jetpinn::backward", batch.tile_count, Backward<Real, false>{batch, rows});
+  }
 }
 
 template struct Kernels<float>;

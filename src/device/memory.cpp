@@ -44,21 +44,6 @@ struct CopyBlock {
   }
 };
 
-template <class Real>
-struct Drain {
-  Real* runs;
-  Index count;
-  Index size;
-  double* sums;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    double sum = 0;
-    for (Index run = 0; run < count; ++run) sum += runs[run * size + i];
-    for (Index run = 0; run < count; ++run) runs[run * size + i] = 0;
-    sums[i] += sum;
-  }
-};
-
 }  // namespace
 
 std::shared_ptr<void> allocate(Memory memory, std::size_t bytes) {
@@ -96,13 +81,14 @@ void copy_block(double* to, Index to_stride, const double* from, Index from_stri
          CopyBlock{to, to_stride, from, from_stride, columns});
 }
 
-template <class Real>
-void drain(Real* runs, Index count, Index size, double* sums) {
-  launch("jetpinn::drain", size, Drain<Real>{runs, count, size, sums});
+Capacity capacity() {
+#ifdef KOKKOS_ENABLE_CUDA
+  const int processors = parallel::device_space().cuda_device_prop().multiProcessorCount;
+#else
+  const int processors = parallel::device_space().concurrency();
+#endif
+  return {processors * resident_teams, processors * resident_teams * team_warps};
 }
-
-template void drain(float*, Index, Index, double*);
-template void drain(double*, Index, Index, double*);
 
 }  // namespace device
 }  // namespace jetpinn

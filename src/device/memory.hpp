@@ -51,8 +51,11 @@ using Pinned = Buffer<T, Memory::pinned>;
 void copy_block(double* to, Index to_stride, const double* from, Index from_stride, Index rows,
                 Index columns);
 
-/// Adds up `count` runs of `size` numbers, in a fixed order, onto `sums`, and clears them.
-template <class Real>
-void drain(Real* runs, Index count, Index size, double* sums);
+/// How many teams, and warps in them, the device holds at once.
+struct Capacity {
+  int teams = 0;
+  int warps = 0;
+};
+Capacity capacity();
 
 }  // namespace jetpinn::device

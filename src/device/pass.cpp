@@ -2,28 +2,61 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <cstring>
 
-#include "device/blas.hpp"
-#include "device/kernels.hpp"
+#include "jets/common_rules.hpp"
 #include "network/flatten.hpp"
 
 namespace jetpinn::device {
 namespace {
 
-using network::Level;
+int rounded_up(int count, int multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
 
-/// Wider layers go to the BLAS.
-constexpr int widest_fused = 64;
+/// The last one marks the end of the others.
+std::vector<PaddedLevel> padded_levels(const network::Network& network) {
+  std::vector<network::Level> plain = network::levels_of(network);
+  plain.emplace_back();
+  std::vector<PaddedLevel> levels;
+  PaddedLevel before;
+  int inputs = 0;
+  int input_stride = 0;
+  for (const network::Level& level : plain) {
+    levels.push_back({level, rounded_up(level.columns, row_alignment),
+                      before.strides_before + before.stride, before.padded + inputs * before.stride,
+                      before.transposed + before.neurons * input_stride});
+    inputs = before.columns;
+    input_stride = before.stride;
+    before = levels.back();
+  }
+  for (PaddedLevel& level : levels) level.transposed += before.padded;
+  return levels;
+}
+
+/// A team's warps get blocks that share their rows and columns, and so their loads.
+std::vector<WeightBlock> weight_blocks(const std::vector<PaddedLevel>& levels) {
+  constexpr int band = 4 * block_side;
+  std::vector<WeightBlock> blocks;
+  for (int l = 1; l < static_cast<int>(levels.size()); ++l) {
+    for (int first = 0; first < levels[l].neurons; first += band) {
+      const int last = std::min(first + band, levels[l].neurons);
+      for (int i = 0; i < levels[l - 1].columns; i += block_side) {
+        for (int j = first; j < last; j += block_side) blocks.push_back({l, i, j});
+      }
+    }
+  }
+  return blocks;
+}
 
 template <class Real>
 class TypedPass final : public Pass {
  public:
   TypedPass(const network::Network& network, const std::vector<jets::Plan>& plans, int dimension)
       : begin_(network.begin()),
-        size_(network.end() - network.begin()),
-        fused_(network.widest() <= widest_fused),
-        levels_(network::levels_of(network)) {
+        dimension_(dimension),
+        outputs_(network.layers.back().outputs),
+        capacity_(capacity()) {
     const network::Upload to_device = [&](const void* bytes, std::size_t size) {
       void* table = tables_.emplace_back(allocate(Memory::device, size)).get();
       upload(table, bytes, size);
@@ -33,138 +66,159 @@ class TypedPass final : public Pass {
     for (const jets::Plan& plan : plans) {
       networks_.push_back(network::flatten(
           network, plan, to_device(&plan.rule(), sizeof(jets::Rule)), dimension, to_device));
+      rules_.push_back(jets::CommonRules::find(plan.rule()));
     }
-    staged_.reserve(2 * size_);
-    weights_.reserve(2 * size_);
+    const std::vector<PaddedLevel> levels = padded_levels(network);
+    const std::vector<WeightBlock> blocks = weight_blocks(levels);
+    row_size_ = levels.back().strides_before;
+    resident_ = {network::upload(to_device, networks_),
+                 network::upload(to_device, levels),
+                 network::upload(to_device, blocks),
+                 weights_.reserve(levels.back().transposed),
+                 static_cast<int>(network.layers.size()),
+                 static_cast<int>(blocks.size()),
+                 static_cast<int>(network.end() - network.begin()),
+                 levels.back().padded};
+    most_runs_ = std::max(capacity_.warps / resident_.block_count, 1);
+    flat_weights_.reserve(resident_.size);
   }
 
-  [[nodiscard]] int capacity(int plan) const override {
-    // Enough rows to fill a large GPU, and few enough for 10,000 points to make several batches.
-    constexpr Index most_rows = 16384;
-    constexpr Index most_numbers = Index{1} << 25;
-    const network::FlatNetwork& network = networks_[plan];
-    const Index rows = std::min(most_rows, most_numbers / ((network.depth + 1) * network.stride));
-    return std::max(static_cast<int>(rows / network.channels), 1);
+  [[nodiscard]] double bytes_per_point(int plan) const override {
+    return 3.0 * sizeof(Real) * row_size_ * networks_[plan].channels;
   }
 
-  void load(const double* parameters, bool for_rows) override {
-    Real* plain = staged_.data();
-    std::copy_n(parameters + begin_, size_, plain);
-    const bool transposed_too = fused_ || for_rows;
-    for (std::size_t l = 2; transposed_too && l < levels_.size(); ++l) {
-      const Index columns = levels_[l - 1].columns;
-      const Index neurons = levels_[l].neurons;
-      Real* weights = plain + levels_[l].weights;
-      for (Index j = 0; j < neurons; ++j) {
-        for (Index i = 0; i < columns; ++i)
-          weights[size_ + j * columns + i] = weights[i * neurons + j];
-      }
-    }
-    upload(weights_.data(), plain, (transposed_too ? 2 : 1) * size_ * sizeof(Real));
+  void load(const double* parameters) override {
+    std::copy_n(parameters + begin_, resident_.size, flat_weights_.data());
+    WeightKernels<Real>::pad(resident_, flat_weights_.data());
+    filled_runs_ = 0;
   }
 
-  Exchange open(int index, int plan, int count, int adjoint_sets) override {
+  const std::vector<Exchange>& open(int index, const std::vector<Segment>& segments,
+                                    bool for_jacobian) override {
     Slot& slot = slots_[index];
     Batch<Real>& batch = slot.batch;
-    batch = {networks_[plan], count, weights_.data(), weights_.data() + size_};
-    batch.points = slot.points.reserve(Index{count} * batch.network.dimension);
-    batch.jets = slot.jets.reserve(jet_count(batch));
-    batch.adjoints = slot.adjoints.reserve(adjoint_sets * jet_count(batch));
-    batch.values = slot.values.reserve(batch.at(0, batch.network.depth));
-    batch.slopes = slot.slopes.reserve(batch.at(0, batch.network.depth + 1));
-    return {slot.points.data(), slot.jets.data(), slot.adjoints.data()};
+    batch = {resident_};
+    int points = 0;
+    slot.sets = 1;
+    for (const Segment& segment : segments) {
+      points += segment.points;
+      batch.rows += segment.points * networks_[segment.plan].channels;
+      batch.is_unrolled = batch.is_unrolled && rules_[segment.plan] < jets::CommonRules::size;
+      if (for_jacobian) slot.sets = std::max(slot.sets, segment.residuals);
+    }
+    cut_tiles(segments, batch.rows);
+    batch.tile_count = static_cast<int>(tiles_.size());
+
+    // The tiles and the points cross the bus as one block.
+    const auto tile_size = static_cast<Index>(tiles_.size() * sizeof(Tile) / sizeof(double));
+    slot.sent_size = tile_size + Index{points} * dimension_;
+    std::memcpy(slot.sent.reserve(slot.sent_size), tiles_.data(), tile_size * sizeof(double));
+    batch.tiles = reinterpret_cast<const Tile*>(slot.received.reserve(slot.sent_size));
+    batch.points = slot.received.data() + tile_size;
+    const Index jet_size = Index{batch.rows} * outputs_;
+    batch.values = slot.values.reserve(Index{batch.rows} * row_size_);
+    batch.slopes = slot.slopes.reserve(Index{batch.rows} * row_size_);
+    batch.adjoints = slot.adjoints.reserve(Index{batch.rows} * row_size_);
+    batch.outputs = slot.outputs.reserve(jet_size);
+    batch.host_outputs = slot.host_outputs.reserve(jet_size);
+    batch.host_adjoints = slot.host_adjoints.reserve(slot.sets * jet_size);
+
+    slot.exchanges.clear();
+    Exchange next{slot.sent.data() + tile_size, batch.host_outputs, slot.host_adjoints.data(),
+                  jet_size};
+    for (const Segment& segment : segments) {
+      slot.exchanges.push_back(next);
+      const Index size = Index{segment.points} * networks_[segment.plan].channels * outputs_;
+      next.points += Index{segment.points} * dimension_;
+      next.jets += size;
+      next.adjoints += size;
+    }
+    return slot.exchanges;
   }
 
-  void forward(int slot) override {
-    const Batch<Real>& batch = slots_[slot].batch;
-    if (fused_) {
-      Kernels<Real>::forward(batch);
-      return;
-    }
-    const int stride = batch.network.stride;
-    for (int l = 0; l <= batch.network.depth; ++l) {
-      const Level& level = levels_[l];
-      if (l > 0) {
-        multiply<Real>(level.neurons, rows(batch), levels_[l - 1].columns,
-                       {batch.weights + level.weights, level.neurons},
-                       {batch.values + batch.at(0, l - 1), stride}, false,
-                       batch.slopes + batch.at(0, l), stride);
-      }
-      Kernels<Real>::activate(batch, l, level.columns);
+  void forward(int index) override {
+    const Slot& slot = slots_[index];
+    if (slot.batch.rows == 0) return;
+    upload(slot.received.data(), slot.sent.data(), slot.sent_size * sizeof(double));
+    Kernels<Real>::forward(slot.batch);
+  }
+
+  void backward(int index) override {
+    // A shorter share costs more to add up than it saves.
+    constexpr int least_rows = 128;
+    const Batch<Real>& batch = slots_[index].batch;
+    if (batch.rows == 0) return;
+    const int shares = std::clamp(batch.rows / least_rows, 1, most_runs_);
+    Real* runs = runs_.reserve(Index{most_runs_} * resident_.padded_size);
+    Kernels<Real>::backward(batch, {});
+    WeightKernels<Real>::add_gradient(batch, {runs, filled_runs_}, shares);
+    filled_runs_ = std::max(filled_runs_, shares);
+  }
+
+  void backward_by_point(int index, double* rows, Index stride) override {
+    Batch<Real> batch = slots_[index].batch;
+    for (int set = 0; set < slots_[index].sets && batch.rows > 0; ++set) {
+      Kernels<Real>::backward(batch, {rows + begin_, stride, set});
+      batch.host_adjoints += Index{batch.rows} * outputs_;
     }
   }
 
-  void backward(int slot) override {
-    const Batch<Real>& batch = slots_[slot].batch;
-    if (!fused_) {
-      backward_by_level(batch);
-      return;
-    }
-    // Sized for any batch, since growing would lose the sums.
-    int most_teams = 0;
-    for (int plan = 0; plan < static_cast<int>(networks_.size()); ++plan) {
-      most_teams = std::max(most_teams, teams(networks_[plan], capacity(plan)));
-    }
-    teams_used_ = std::max(teams_used_, teams(batch.network, batch.count));
-    Kernels<Real>::backward(batch, {team_gradients_.reserve(most_teams * size_), size_, false});
+  void send_gradient() override {
+    WeightKernels<Real>::sum_gradient(resident_, {runs_.data(), filled_runs_},
+                                      flat_gradient_.reserve(resident_.size));
   }
 
-  void drain_gradient(double* gradient) override {
-    if (teams_used_ > 0) {
-      drain(team_gradients_.data(), std::exchange(teams_used_, 0), size_, gradient + begin_);
-    }
-    if (gradient_.data() != nullptr) drain(gradient_.data(), 1, size_, gradient + begin_);
-  }
-
-  void backward_by_point(int slot, int adjoint_set, double* rows, Index stride) override {
-    Batch<Real> batch = slots_[slot].batch;
-    batch.adjoints += adjoint_set * jet_count(batch);
-    Kernels<Real>::backward(batch, {rows + begin_, stride, true});
+  void add_gradient_to(double* gradient) const override {
+    const Real* own = flat_gradient_.data();
+    for (Index k = 0; k < resident_.size; ++k) gradient[begin_ + k] += own[k];
   }
 
  private:
   struct Slot {
     Batch<Real> batch;
-    Pinned<double> points, jets, adjoints;
-    Buffer<Real> values, slopes;
+    int sets = 1;
+    Index sent_size = 0;
+    std::vector<Exchange> exchanges;
+    Pinned<double> sent, host_outputs, host_adjoints;
+    Buffer<double> received, outputs;
+    Buffer<Real> values, slopes, adjoints;
   };
 
-  static int rows(const Batch<Real>& batch) { return batch.count * batch.network.channels; }
-  static int teams(const network::FlatNetwork& network, int points) {
-    return (points - 1) / Kernels<Real>::team_points(network) + 1;
-  }
-  [[nodiscard]] Index jet_count(const Batch<Real>& batch) const {
-    return Index{rows(batch)} * levels_.back().neurons;
-  }
-
-  void backward_by_level(const Batch<Real>& batch) {
-    const int stride = batch.network.stride;
-    Real* gradient = gradient_.reserve(size_);
-    Real* adjoints = adjoints_.reserve(batch.at(0, 2));
-    Real* earlier = adjoints + batch.at(0, 1);
-    for (int l = batch.network.depth; l > 0; --l, std::swap(adjoints, earlier)) {
-      const Level& level = levels_[l];
-      Kernels<Real>::pull_back(batch, l, level.neurons, adjoints);
-      multiply<Real>(level.neurons, levels_[l - 1].columns, rows(batch), {adjoints, stride},
-                     {batch.values + batch.at(0, l - 1), stride, true}, true,
-                     gradient + level.weights, level.neurons);
-      if (l == 1) break;
-      multiply<Real>(levels_[l - 1].neurons, rows(batch), level.neurons,
-                     {batch.weights + level.weights, level.neurons, true}, {adjoints, stride},
-                     false, earlier, stride);
+  /// Tiles small enough for the cache, in whole waves of the teams that the device holds at once.
+  void cut_tiles(const std::vector<Segment>& segments, int rows) {
+    constexpr int most_rows = 5 * block_side;
+    const int teams = rounded_up(rows / most_rows + 1, capacity_.teams);
+    const int tile_rows = rounded_up(rows / teams + 1, block_side);
+    tiles_.clear();
+    int point = 0;
+    int row = 0;
+    for (const Segment& segment : segments) {
+      const int channels = networks_[segment.plan].channels;
+      const int most_points = std::max(tile_rows / channels, 1);
+      for (int first = 0; first < segment.points; first += most_points) {
+        const int count = std::min(most_points, segment.points - first);
+        tiles_.push_back({segment.plan, rules_[segment.plan], point, count, row, segment.residuals,
+                          segment.first_residual + Index{first} * segment.residuals});
+        point += count;
+        row += count * channels;
+      }
     }
   }
 
   Index begin_;
-  Index size_;
-  bool fused_;
-  std::vector<Level> levels_;
+  int dimension_;
+  int outputs_;
+  Capacity capacity_;
+  int row_size_ = 0;
+  int most_runs_ = 0;
+  int filled_runs_ = 0;
   std::vector<std::shared_ptr<void>> tables_;
   std::vector<network::FlatNetwork> networks_;
-  Pinned<Real> staged_;
-  Buffer<Real> weights_, gradient_, adjoints_;
-  Buffer<double> team_gradients_;
-  int teams_used_ = 0;
+  std::vector<int> rules_;
+  std::vector<Tile> tiles_;
+  Resident<Real> resident_;
+  Pinned<Real> flat_weights_, flat_gradient_;
+  Buffer<Real> weights_, runs_;
   std::array<Slot, 2> slots_;
 };
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "device/memory.hpp"
+#include "device/kernels.hpp"
 #include "jets/plan.hpp"
 #include "network/network.hpp"
 
@@ -14,12 +14,21 @@ namespace jetpinn::device {
 /// `TilePass`.
 class Pass {
  public:
-  /// The host's side of a slot, in pinned memory.
+  /// A batch's points of one term.
+  struct Segment {
+    int plan = 0;
+    int points = 0;
+    /// As in a `Tile`.
+    int residuals = 0;
+    Index first_residual = 0;
+  };
+  /// The host's side of a segment, in pinned memory.
   struct Exchange {
     double* points = nullptr;
     const double* jets = nullptr;
-    /// One or more sets, each of the size of the jets.
+    /// For a Jacobian, each residual has a set, `set_stride` after the one before.
     double* adjoints = nullptr;
+    Index set_stride = 0;
   };
 
   static std::unique_ptr<Pass> create(const network::Network& network,
@@ -27,19 +36,23 @@ class Pass {
                                       bool single_precision);
   virtual ~Pass() = default;
 
-  /// The most points in a batch.
-  [[nodiscard]] virtual int capacity(int plan) const = 0;
-  /// Takes the weights from the host's flat buffer. The queue must be empty.
-  virtual void load(const double* parameters, bool for_rows) = 0;
+  /// The device's memory that a point takes in a batch.
+  [[nodiscard]] virtual double bytes_per_point(int plan) const = 0;
+  /// Takes the weights from the host's flat buffer, and clears the gradient. The queue must be
+  /// empty.
+  virtual void load(const double* parameters) = 0;
   /// Gives the slot to a new batch. Its old adjoints stay for a `backward` that is still queued.
-  virtual Exchange open(int slot, int plan, int count, int adjoint_sets) = 0;
+  virtual const std::vector<Exchange>& open(int slot, const std::vector<Segment>& segments,
+                                            bool for_jacobian) = 0;
   virtual void forward(int slot) = 0;
   /// Adds the batch's share to the gradient that the pass holds.
   virtual void backward(int slot) = 0;
-  /// Adds that gradient to its stretch of a flat, pinned buffer, and clears it.
-  virtual void drain_gradient(double* gradient) = 0;
-  /// Adds each point's own gradient to a row of a Jacobian in the device's memory.
-  virtual void backward_by_point(int slot, int adjoint_set, double* rows, Index stride) = 0;
+  /// Adds each residual's own gradient to its row of a Jacobian in the device's memory.
+  virtual void backward_by_point(int slot, double* rows, Index stride) = 0;
+  /// Queues the gradient's way to the host.
+  virtual void send_gradient() = 0;
+  /// Once it has arrived, adds it to its stretch of a flat buffer.
+  virtual void add_gradient_to(double* gradient) const = 0;
 };
 
 }  // namespace jetpinn::device

@@ -6,32 +6,52 @@
 
 #include <fmt/core.h>
 
-#include "device/gram.hpp"
 #include "jetpinn/error.hpp"
 #include "loss/device_sweep.hpp"
 #include "parallel/ranks.hpp"
 
 namespace jetpinn::loss {
 
+namespace {
+
+Device device_for(network::KernelOptions kernels) {
+  const Device asked = parallel::context().placement.device;
+  const bool has_choice = has_cuda() && kernels.gradient == GradientMode::adjoint;
+  return asked == Device::automatic && !has_choice ? Device::host : asked;
+}
+
+}  // namespace
+
 Loss::Loss(const Model& model, const Domain& domain, std::vector<LossTerm> terms,
            network::KernelOptions kernels)
-    : parts_{model, domain, std::move(terms), kernels}, host_(parts_) {
-  // About what a few cores do in the time of a device's launches and waits.
-  constexpr double least_device_flops = 1e7;
-  const Device device = parallel::context().placement.device;
-  select_rows(0, rows());
-  const bool repays = has_cuda() && kernels.gradient == GradientMode::adjoint &&
-                      parts_.flops(spans_) > least_device_flops;
-  if (device == Device::accelerator || (device == Device::automatic && repays)) {
-    device_ = std::make_unique<DeviceSweep>(parts_);
-  }
-}
+    : parts_{model, domain, std::move(terms), kernels},
+      host_(parts_),
+      sweep_race_(device_for(kernels)),
+      gram_race_(sweep_race_) {}
 
 Loss::~Loss() = default;
 
-Sweep& Loss::sweep() {
-  if (device_) return *device_;
+DeviceSweep& Loss::device_sweep() {
+  if (!device_) device_ = std::make_unique<DeviceSweep>(parts_);
+  return *device_;
+}
+
+Sweep& Loss::sweep(bool on_device) {
+  if (on_device) return device_sweep();
   return host_;
+}
+
+void Loss::race_sweeps(const double* x) {
+  // Near an optimum the loss's own gradient is all cancellation, so this takes that of the rows'
+  // sum.
+  const std::vector<double> weights(rows(), 1.0);
+  const auto trial = [&](bool on_device) {
+    std::vector<double> numbers(size() + 1);
+    numbers.back() =
+        std::sqrt(sweep(on_device).differentiate(x, spans_, weights.data(), numbers.data()));
+    return numbers;
+  };
+  sweep_race_.run(trial, parts_.kernels.single_precision ? 1e-3 : 1e-9);
 }
 
 Index Loss::rows() const {
@@ -67,18 +87,22 @@ Index Loss::select_rows(Index first, Index capacity) {
   return row;
 }
 
-bool Loss::select_share(double passes) {
+bool Loss::select_share(const double* x, double passes) {
   select_rows(0, rows());
-  if (!parallel::is_shared(passes * parts_.flops(spans_))) return false;
-  std::vector<Span> own;
-  parts_.for_share(spans_, parallel::rank(), parallel::rank_count(),
-                   [&](const Span& span) { own.push_back(span); });
-  spans_ = std::move(own);
-  return true;
+  const double flops = passes * parts_.flops(spans_);
+  const bool shared = parallel::is_shared(flops);
+  if (shared) {
+    std::vector<Span> own;
+    parts_.for_share(spans_, parallel::rank(), parallel::rank_count(),
+                     [&](const Span& span) { own.push_back(span); });
+    spans_ = std::move(own);
+  }
+  if (sweep_race_.is_due(flops)) race_sweeps(x);
+  return shared;
 }
 
 double Loss::differentiate(const double* x, const double* weights, double* gradient) {
-  const bool shared = select_share(3);
+  const bool shared = select_share(x, 3);
   double loss = sweep().differentiate(x, spans_, weights, gradient);
   if (shared) {
     std::vector<double> both(size() + 1, loss);
@@ -110,7 +134,7 @@ void Loss::pull_back(const double* x, const double* weights, double* result) {
 }
 
 void Loss::residuals(const double* x, double* residuals) {
-  const bool shared = select_share(1);
+  const bool shared = select_share(x, 1);
   if (shared) std::fill_n(residuals, rows(), 0.0);
   sweep().residuals(x, spans_, residuals);
   if (shared) parallel::sum_over_ranks(residuals, rows());
@@ -124,25 +148,28 @@ Index Loss::jacobian(const double* x, Index first, Index capacity, double* rows)
   return count;
 }
 
-std::unique_ptr<optimize::Gram> Loss::device_gram(const double* x, optimize::Share share,
+std::shared_ptr<optimize::Gram> Loss::device_gram(const double* x, optimize::Share share,
                                                   Index columns) {
-  constexpr Index block_rows = 16384;
-  if (!device_) return nullptr;
-  auto gram = std::make_unique<device::Gram>(columns);
+  constexpr Index block_numbers = Index{1} << 27;
+  constexpr Index least_rows = 1024;
+  const Index block_rows = std::max(block_numbers / size(), least_rows);
+  if (gram_.use_count() != 1) gram_ = std::make_shared<device::Gram>();
+  gram_->start(columns, size());
   for (Index first = share.first; first < share.last;) {
     const Index count = select_rows(first, std::min(block_rows, share.last - first));
-    double* rows = device_->resident_jacobian(x, spans_, count);
+    double* rows = gram_->rows(count);
+    device_sweep().resident_jacobian(x, spans_, count, rows);
     for (const Span& span : sums_) {
       std::vector<double> summed(parts_.outputs(span) * size());
       host_.sum(x, span, nullptr, summed.data());
       device::upload(rows + span.row * size(), summed.data(), summed.size() * sizeof(double));
       device::wait();
     }
-    gram->add(rows, count, size());
+    gram_->add();
     first += count;
   }
-  gram->finish(share.is_partial);
-  return gram;
+  gram_->finish(share.is_partial);
+  return gram_;
 }
 
 void Loss::explain_undefined(const double* x) {

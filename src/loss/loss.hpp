@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "device/gram.hpp"
 #include "loss/host_sweep.hpp"
 #include "optimize/objective.hpp"
 
@@ -28,7 +29,8 @@ class Loss final : public optimize::LeastSquares {
   void pull_back(const double* x, const double* weights, double* result) override;
   Index jacobian(const double* x, Index first, Index capacity, double* rows) override;
   [[nodiscard]] Index boundary(Index row) const override;
-  std::unique_ptr<optimize::Gram> device_gram(const double* x, optimize::Share share,
+  parallel::Race* gram_race() override { return &gram_race_; }
+  std::shared_ptr<optimize::Gram> device_gram(const double* x, optimize::Share share,
                                               Index columns) override;
 
   [[nodiscard]] const std::vector<LossTerm>& terms() const { return parts_.terms; }
@@ -40,14 +42,20 @@ class Loss final : public optimize::LeastSquares {
  private:
   /// Selects whole points from row `first` on, and returns how many rows they have.
   Index select_rows(Index first, Index capacity);
-  /// Selects this rank's share of all rows. False if that is everything.
-  bool select_share(double passes);
+  /// Selects this rank's share of all rows, and where to evaluate them. False if that is
+  /// everything.
+  bool select_share(const double* x, double passes);
   double differentiate(const double* x, const double* weights, double* gradient);
-  Sweep& sweep();
+  void race_sweeps(const double* x);
+  DeviceSweep& device_sweep();
+  Sweep& sweep(bool on_device);
+  Sweep& sweep() { return sweep(sweep_race_.on_device()); }
 
   LossParts parts_;
   HostSweep host_;
   std::unique_ptr<DeviceSweep> device_;
+  std::shared_ptr<device::Gram> gram_;
+  parallel::Race sweep_race_, gram_race_;
   /// The selected points, and apart from them the summed terms, which every rank does on its host.
   std::vector<Span> spans_, sums_;
 };

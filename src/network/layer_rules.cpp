@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "jetpinn/detail/taylor.hpp"
+#include "jets/common_rules.hpp"
 #include "simd/batch.hpp"
 #include "simd/tanh.hpp"
 
@@ -16,38 +17,10 @@ using jets::Rule;
 using simd::Batch;
 using simd::lanes;
 
-/// Pure derivatives up to these orders, and the Laplacian of the first `LaplacianAxes` axes.
-template <int LaplacianAxes, int... Orders>
-constexpr Rule common_rule = [] {
-  Rule rule;
-  constexpr MultiIndex highest{Orders...};
-  for (int axis = 0; axis < max_coordinates; ++axis) {
-    MultiIndex orders{};
-    orders[axis] = highest[axis];
-    rule.add_partial(orders);
-  }
-  if constexpr (LaplacianAxes > 0) {
-    std::array<Partial, LaplacianAxes> laplacian{};
-    for (int axis = 0; axis < LaplacianAxes; ++axis) laplacian[axis].orders[axis] = 2;
-    rule.add_sum(laplacian);
-  }
-  return rule;
-}();
-
-/// The mixed second derivative of two axes, and the pure ones up to these orders.
-template <int First, int Second>
-constexpr Rule mixed_rule = [] {
-  Rule rule;
-  for (const MultiIndex& orders : {MultiIndex{First}, MultiIndex{1, 1}, MultiIndex{0, Second}}) {
-    rule.add_partial(orders);
-  }
-  return rule;
-}();
-
 template <class AnyRule>
 decltype(auto) as(const Rule& rule) {
   if constexpr (std::is_same_v<AnyRule, Rule>) {
-    return (rule);
+    return rule;
   } else {
     return AnyRule();
   }
@@ -97,7 +70,7 @@ using Scalar = Group<Real, std::is_same_v<AnyRule, Rule> ? 4 : 1>;
 
 template <class Real, class AnyRule>
 struct Jet : std::array<Scalar<Real, AnyRule>, AnyRule::channel_capacity> {
-  using Offsets = typename Scalar<Real, AnyRule>::Offsets;
+  using Offsets = Scalar<Real, AnyRule>::Offsets;
 
   void load(const AnyRule& rule, const Real* from, const Offsets& at, std::ptrdiff_t stride) {
     (*this)[0] = {from, at};
@@ -192,26 +165,16 @@ template <class Real, class AnyRule>
   });
 }
 
-template <class Real, const Rule& First, const Rule&... Rest>
-LayerRules<Real> first_match(const Rule& rule) {
-  using Unrolled = jets::UnrolledRule<First>;
-  if (rule == First) return {activate<Real, Unrolled>, pull_back<Real, Unrolled>};
-  if constexpr (sizeof...(Rest) > 0) {
-    return first_match<Real, Rest...>(rule);
-  } else {
-    return {activate<Real, Rule>, pull_back<Real, Rule>};
-  }
-}
-
 }  // namespace
 
 template <class Real>
 LayerRules<Real> LayerRules<Real>::select(const Rule& rule) {
-  return first_match<Real, common_rule<0, 0>, common_rule<0, 1>, common_rule<0, 2>,
-                     common_rule<0, 3>, common_rule<0, 4>, common_rule<0, 1, 1>,
-                     common_rule<0, 2, 1>, common_rule<0, 3, 1>, common_rule<0, 2, 2>,
-                     common_rule<0, 1, 1, 1>, common_rule<2, 1, 1>, common_rule<2, 1, 1, 1>,
-                     common_rule<3, 1, 1, 1>, mixed_rule<1, 1>, mixed_rule<2, 2>>(rule);
+  LayerRules rules{network::activate<Real, Rule>, network::pull_back<Real, Rule>};
+  jets::CommonRules::visit(jets::CommonRules::find(rule), [&](auto unrolled) {
+    using Unrolled = decltype(unrolled);
+    rules = {network::activate<Real, Unrolled>, network::pull_back<Real, Unrolled>};
+  });
+  return rules;
 }
 
 template struct LayerRules<float>;

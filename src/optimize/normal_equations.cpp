@@ -1,6 +1,7 @@
 #include "optimize/normal_equations.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace jetpinn::optimize {
 
@@ -29,12 +30,32 @@ class NormalEquations::HostGram final : public Gram {
 };
 
 void NormalEquations::linearize(const double* x, Form form) {
-  constexpr Index large = 400;
   jacobian_.move_to(x);
   by_rows_ = form != Form::columns && problem_.rows() < columns_ && jacobian_.is_whole();
+  parallel::Race* race = by_rows_ ? nullptr : problem_.gram_race();
+  if (race != nullptr && race->is_due(static_cast<double>(problem_.rows() * columns_ * columns_))) {
+    // With so much damping, even a sum in float32 gives the step to a few digits.
+    constexpr double damping = 1e-3;
+    constexpr double tolerance = 1e-3;
+    const auto trial = [&](bool on_device) {
+      jacobian_.move_to(x);
+      make_gram(x, form, on_device);
+      if (!factor(damping * trace())) return std::vector(columns_, 0.0);
+      const Matrix change = step(Matrix::Ones(problem_.rows(), 1));
+      return std::vector(change.data(), change.data() + change.size());
+    };
+    race->run(trial, tolerance);
+  }
+  make_gram(x, form, race != nullptr && race->on_device());
+}
+
+void NormalEquations::make_gram(const double* x, Form form, bool on_device) {
+  constexpr Index large = 400;
   gram_.reset();
-  if (!by_rows_) gram_ = problem_.device_gram(x, jacobian_.share(), columns_);
-  if (gram_) return;
+  if (on_device) {
+    gram_ = problem_.device_gram(x, jacobian_.share(), columns_);
+    return;
+  }
   if (!on_host_) on_host_ = std::make_shared<HostGram>();
   gram_ = on_host_;
   const bool single = !by_rows_ && form == Form::rough && columns_ > large;
@@ -56,7 +77,10 @@ void NormalEquations::linearize(const double* x, Form form) {
 
 Matrix NormalEquations::step(const Matrix& residuals) {
   if (by_rows_) return -jacobian_.transposed_times(solve(residuals), columns_);
-  return -solve(jacobian_.transposed_times(residuals, columns_));
+  if (!gram_->holds_jacobian()) return -solve(jacobian_.transposed_times(residuals, columns_));
+  Matrix steps(columns_, residuals.cols());
+  gram_->least_squares(residuals.data(), residuals.cols(), steps.data());
+  return -steps;
 }
 
 Matrix NormalEquations::solve(Matrix b) const {

@@ -37,6 +37,8 @@ class NormalEquations {
  private:
   class HostGram;
 
+  void make_gram(const double* x, Form form, bool on_device);
+
   LeastSquares& problem_;
   Jacobian jacobian_;
   Index columns_;

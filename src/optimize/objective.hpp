@@ -5,6 +5,7 @@
 #include <string>
 
 #include "linalg/index.hpp"
+#include "parallel/race.hpp"
 
 namespace jetpinn::optimize {
 
@@ -27,6 +28,10 @@ class Gram {
   virtual bool factor(double damping) = 0;
   /// Overwrites the columns of b with the solutions for them.
   virtual void solve(double* b, Index columns) = 0;
+  /// Whether all of J is kept beside it, as `least_squares` needs.
+  [[nodiscard]] virtual bool holds_jacobian() const { return false; }
+  /// For each column r, solves for Jᵀ·r.
+  virtual void least_squares(const double* /*residuals*/, Index /*columns*/, double* /*steps*/) {}
 };
 
 /// The rows of a Jacobian that one rank makes.
@@ -48,8 +53,10 @@ class LeastSquares : public Objective {
   virtual Index jacobian(const double* x, Index first, Index capacity, double* rows) = 0;
   /// The last row up to this one at which `jacobian` can start or stop.
   [[nodiscard]] virtual Index boundary(Index row) const { return row; }
-  /// JᵀJ for J's first columns, over all ranks' shares, if the problem makes its rows on a device.
-  virtual std::unique_ptr<Gram> device_gram(const double* /*x*/, Share /*share*/,
+  /// Where JᵀJ is made, if the problem can make it on a device.
+  virtual parallel::Race* gram_race() { return nullptr; }
+  /// JᵀJ for J's first columns, over all ranks' shares, on that device.
+  virtual std::shared_ptr<Gram> device_gram(const double* /*x*/, Share /*share*/,
                                             Index /*columns*/) {
     return nullptr;
   }

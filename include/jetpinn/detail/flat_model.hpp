@@ -81,13 +81,21 @@ struct FlatModel {
     const FlatNetwork& network = part.network;
     const auto level = [&](int l) { return work + (l % 2) * largest_level; };
     for (int l = 0; l <= network.depth; ++l) {
-      for (int j = 0; j < network.levels[l].columns; ++j) {
+      for (int j = 0; j < network.levels[l].neurons; ++j) {
         Jet<double> z;
         Jet<double> value;
         Jet<double> slope;
         network.feed(l, j, level(l + 1), part.weights, z.data());
-        network.column(l, j, point, z.data(), value.data(), slope.data());
+        if (l == network.depth) {
+          network.output(*network.rule, j, z.data(), value.data(), slope.data());
+        } else {
+          jets::activate<double>(*network.rule, network.activation, z.data(), value.data(),
+                                 slope.data());
+        }
         for (int c = 0; c < network.channels; ++c) level(l)[c * network.stride + j] = value[c];
+      }
+      for (int j = network.levels[l].neurons; j < network.levels[l].columns; ++j) {
+        network.feature(l, j, point, level(l) + j, network.stride);
       }
     }
     return level(network.depth);

@@ -44,53 +44,47 @@ struct FlatNetwork {
   /// Between a level's channels, each of which is a row of its columns.
   int stride = 0;
 
-  /// Channel by channel, a level's first `count` columns times evenly spaced weights.
-  template <class Real>
-  JETPINN_KERNEL_FUNCTION void weighted_sum(const Real* level, int count, const Real* weights,
-                                            std::ptrdiff_t step, Real* sum) const {
+  /// Neuron j of level l before its activation.
+  JETPINN_KERNEL_FUNCTION void feed(int l, int j, const double* previous, const double* weights,
+                                    double* z) const {
+    const double* own = weights + levels[l].weights + j;
+    const std::ptrdiff_t step = levels[l].neurons;
     // So many sums stay in registers and share each weight.
     constexpr int together = 5;
     for (int first = 0; first < channels; first += together) {
-      std::array<Real, together> sums{};
-      for (int i = 0; i < count; ++i) {
-        const Real weight = weights[i * step];
+      std::array<double, together> sums{};
+      for (int i = 0; i < levels[l - 1].columns; ++i) {
+        const double weight = own[i * step];
         for (int c = 0; c < together; ++c) {
-          if (first + c < channels) sums[c] += level[(first + c) * stride + i] * weight;
+          if (first + c < channels) sums[c] += previous[(first + c) * stride + i] * weight;
         }
       }
       for (int c = 0; c < together; ++c) {
-        if (first + c < channels) sum[first + c] = sums[c];
+        if (first + c < channels) z[first + c] = sums[c];
       }
     }
   }
 
-  /// Column j of level l before its activation, if it is a neuron.
+  /// The jet of column j of level l, which is a feature, with `step` between its channels.
   template <class Real>
-  JETPINN_KERNEL_FUNCTION void feed(int l, int j, const Real* previous, const Real* weights,
-                                    Real* z) const {
-    if (j >= levels[l].neurons) return;
-    weighted_sum(previous, levels[l - 1].columns, weights + levels[l].weights + j,
-                 levels[l].neurons, z);
+  JETPINN_KERNEL_FUNCTION void feature(int l, int j, const double* point, Real* value,
+                                       std::ptrdiff_t step) const {
+    const int f = levels[l].first_feature + j - levels[l].neurons;
+    const FeatureSeries<double> series(features[f], point, dimension, order);
+    for (int c = 0; c < channels; ++c) {
+      value[c * step] = static_cast<Real>(series.channel(c, feature_weights[f * channels + c]));
+    }
   }
 
-  /// The jet of column j of level l and, for a neuron, that of its slope. It may overwrite z.
-  template <class Real>
-  JETPINN_KERNEL_FUNCTION void column(int l, int j, const double* point, Real* z, Real* value,
-                                      Real* slope) const {
-    if (j >= levels[l].neurons) {
-      const int f = levels[l].first_feature + j - levels[l].neurons;
-      const FeatureSeries<double> series(features[f], point, dimension, order);
-      for (int c = 0; c < channels; ++c) {
-        value[c] = static_cast<Real>(series.channel(c, feature_weights[f * channels + c]));
-      }
-      return;
-    }
-    const OutputMap map = l == depth ? outputs[j] : OutputMap{activation};
-    for (int c = 0; l == depth && c < channels; ++c) {
-      z[c] = static_cast<Real>(map.scale * z[c] + (c == 0 ? map.offset : 0));
-    }
-    jets::activate<Real>(*rule, map.activation, z, value, slope);
-    for (int c = 0; l == depth && c < channels; ++c) slope[c] *= static_cast<Real>(map.scale);
+  /// The jets of output j and of its slope. It overwrites z.
+  template <class AnyRule>
+  JETPINN_KERNEL_FUNCTION void output(const AnyRule& any_rule, int j, double* z, double* value,
+                                      double* slope) const {
+    const OutputMap map = outputs[j];
+    for (int c = 0; c < any_rule.channel_count(); ++c) z[c] *= map.scale;
+    z[0] += map.offset;
+    jets::activate<double>(any_rule, map.activation, z, value, slope);
+    for (int c = 0; c < any_rule.channel_count(); ++c) slope[c] *= map.scale;
   }
 };
 

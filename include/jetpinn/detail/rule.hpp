@@ -196,25 +196,39 @@ struct UnrolledRule {
   static constexpr int channel_capacity = Table.channel_count();
 
   static constexpr int channel_count() { return channel_capacity; }
+  static bool matches(const Rule& rule) { return rule == Table; }
 
   template <class Visit>
-  static void for_each_derivative(Visit visit) {
+  JETPINN_KERNEL_FUNCTION static void for_each_derivative(Visit visit) {
     unroll([&](auto i) { visit(i + 1); }, std::make_integer_sequence<int, channel_capacity - 1>());
   }
   template <class Visit>
-  static void for_each_chain_term(Visit visit) {
-    unroll([&](auto i) { visit(Table.chain().terms[i]); },
-           std::make_integer_sequence<int, Table.chain().size>());
+  JETPINN_KERNEL_FUNCTION static void for_each_chain_term(Visit visit) {
+    const auto at = [&](auto i) {
+      constexpr ChainTerm term = chain_term(decltype(i)::value);
+      visit(term);
+    };
+    unroll(at, std::make_integer_sequence<int, chain_size>());
   }
   template <class Visit>
-  static void for_each_product_term(Visit visit) {
-    unroll([&](auto i) { visit(Table.product().terms[i]); },
-           std::make_integer_sequence<int, Table.product().size>());
+  JETPINN_KERNEL_FUNCTION static void for_each_product_term(Visit visit) {
+    const auto at = [&](auto i) {
+      constexpr ProductTerm term = product_term(decltype(i)::value);
+      visit(term);
+    };
+    unroll(at, std::make_integer_sequence<int, product_size>());
   }
 
  private:
+  // A GPU's code cannot name the table, but takes constants that were made from it.
+  static constexpr int chain_size = Table.chain().size;
+  static constexpr int product_size = Table.product().size;
+  static constexpr ChainTerm chain_term(int i) { return Table.chain().terms[i]; }
+  static constexpr ProductTerm product_term(int i) { return Table.product().terms[i]; }
+
   template <class Visit, int... Index>
-  static void unroll([[maybe_unused]] Visit visit, std::integer_sequence<int, Index...> /*all*/) {
+  JETPINN_KERNEL_FUNCTION static void unroll([[maybe_unused]] Visit visit,
+                                             std::integer_sequence<int, Index...> /*all*/) {
     (visit(std::integral_constant<int, Index>()), ...);
   }
 };

@@ -29,8 +29,8 @@ JETPINN_KERNEL_FUNCTION void compose(const AnyRule& rule, const ActivationDeriva
 }
 
 /// The same from z alone.
-template <class Real, class Scalar>
-JETPINN_KERNEL_FUNCTION void activate(const Rule& rule, Activation activation, const Scalar* z,
+template <class Real, class AnyRule, class Scalar>
+JETPINN_KERNEL_FUNCTION void activate(const AnyRule& rule, Activation activation, const Scalar* z,
                                       Scalar* value, Scalar* slope) {
   compose<Real>(rule, derivatives<Real>(activation, tangent<Real>(activation, z[0])), z, value,
                 slope);
