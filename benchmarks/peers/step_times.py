@@ -103,6 +103,8 @@ def jax_step(peer: str, kind: str, sin: bool, weights: Weights, x: Array) -> Cal
     import jax
 
     jax.config.update("jax_enable_x64", x.dtype == np.float64)
+    # On a GPU the default keeps 11 bits of each factor.
+    jax.config.update("jax_default_matmul_precision", "highest")
     import jax.numpy as jnp
     from jax.experimental.jet import jet
 

@@ -20,9 +20,11 @@ def product_flops(shape: str) -> float:
     return float(6 * weights * points * CHANNELS[shape.split("-")[0]])
 
 
-def race(name: str, shape: str, precision: str) -> tuple[float, float, dict[str, float]]:
+def race(
+    name: str, shape: str, precision: str, rivals: tuple[str, ...] = PEERS
+) -> tuple[float, float, dict[str, float]]:
     """Our time and the fastest peer's, turn by turn, and each peer's first time."""
-    first = {rival: peer("step_times.py", rival, shape, precision)["ms"] for rival in PEERS}
+    first = {rival: peer("step_times.py", rival, shape, precision)["ms"] for rival in rivals}
     fastest = min(first, key=first.__getitem__)
     mine = [one(f"{name}/{shape}/{precision}")]
     again = peer("step_times.py", fastest, shape, precision)
@@ -69,6 +71,10 @@ def cuda() -> str:
     rows: list[list[str | float]] = []
     for shape in ("plate-32", "cylinder-64", "plate", "cylinder"):
         for precision in PRECISIONS:
-            mine, best, _ = race("cuda", shape, precision)
-            rows.append([f"`{shape}`", precision, mine, best, best / mine])
-    return table(["Shape", "Precision", "jetpinn (ms)", "Fastest peer (ms)", "Ratio"], rows)
+            mine, best, first = race("cuda", shape, precision, ("torch", "jax-collapsed"))
+            host = one(f"step/{shape}/{precision}")["real_time"]
+            error = one(f"error/cuda/{shape}/{precision}")["error"]
+            times = [mine, best, best / mine, first["torch"], host]
+            rows.append([f"`{shape}`", precision, *times, f"{error:.0e}"])
+    header = ["Shape", "Precision", "jetpinn (ms)", "Fastest peer (ms)", "Ratio", "PyTorch (ms)"]
+    return table([*header, "jetpinn on the host (ms)", "Gradient's error"], rows)
