@@ -192,7 +192,9 @@ std::vector<double> physics_weights(const Problem& problem, const Options& optio
     return last == Optimizer::gauss_newton ? std::vector{0.1, 0.1, 0.3, 1.0}
                                            : std::vector{0.1, 1.0, 2.0, 2.0, 2.0, 2.0};
   }
-  return {0.1, 1.0, 10.0};
+  // Light physics lets the fields follow the noise. Under stiff physics, the residual that is left
+  // pulls on the unknowns, and only Gauss-Newton makes that small.
+  return {0.1, 1.0, last == Optimizer::gauss_newton ? 10.0 : 5.0};
 }
 
 }  // namespace
