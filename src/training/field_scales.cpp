@@ -41,6 +41,7 @@ loss::Model flattened(loss::Model model) {
 
 std::vector<Inspection> inspect(const Problem& problem, const loss::Model& model) {
   std::vector<Inspection> inspections;
+  inspections.reserve(problem.terms.size());
   for (const Term& term : problem.terms) {
     inspections.emplace_back(model, problem.domain, place(problem.domain, term, sparse));
   }

@@ -221,6 +221,7 @@ std::vector<loss::LossTerm> training_terms(const Problem& problem, const loss::M
   Sampling whole = sampling;
   whole.most_readings = 0;
   std::vector<loss::LossTerm> terms;
+  terms.reserve(problem.terms.size());
   for (const Term& term : problem.terms) terms.push_back(place(problem.domain, term, whole));
   return terms;
 }
