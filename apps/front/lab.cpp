@@ -73,6 +73,8 @@ std::vector<double> Lab::with_noise(std::vector<double> values, double size) con
 Term& Lab::observe(const Formula& formula, const std::function<Readings()>& own) {
   Readings readings = table ? table->readings(problem.domain) : own();
   if (noise) readings.noise = {*noise};
+  // Each lab's fields have one unit.
+  readings.details.pooled = true;
   if (!table) return problem.observe("the readings", formula, std::move(readings));
   std::vector<Formula> observed;
   for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {

@@ -25,6 +25,13 @@ struct UnknownDeclaration {
   Bounds bounds{};
 };
 
+/// What was believed of an unknown before the readings: a normal distribution.
+struct UnknownPrior {
+  Unknown unknown;
+  double mean = 0;
+  double deviation = 1;
+};
+
 struct FieldOptions {
   /// Empty for all coordinates. A field of fewer, such as a coefficient k(x), has its own network.
   std::vector<Coordinate> depends_on{};
@@ -39,13 +46,45 @@ struct FieldDeclaration {
   FieldOptions options{};
 };
 
+enum class NoiseModel : std::uint8_t {
+  normal,
+  lognormal,     ///< the level is that of the readings' logarithms
+  proportional,  ///< the level is a share of the true value
+  poisson,       ///< counts: the variance is the true value
+  student,       ///< heavy tails, so that a wild reading counts for little
+};
+
+/// Between neighbouring readings on a line.
+enum class Correlation : std::uint8_t {
+  automatic,  ///< tested for; if it is there, the error bars are widened
+  none,
+  ar1,  ///< fitted as an autoregression, which also moves the estimates
+};
+
+enum class Censoring : std::uint8_t { none, below, above };
+
+/// What is known of some readings' noise, besides its level.
+struct NoiseDetails {
+  NoiseModel model = NoiseModel::normal;
+  Correlation correlation = Correlation::automatic;
+  /// Estimate one level for all outputs, which must then have one unit.
+  bool pooled = false;
+  /// Empty, or for each value its standard deviation.
+  std::vector<double> deviations{};
+  /// Empty, or for each value whether it is only a limit that the reading lay below or above.
+  std::vector<Censoring> censoring{};
+  /// Empty, or for each point its line in a file, for messages.
+  std::vector<std::size_t> lines{};
+};
+
 /// Measured values of a formula: for each point, one for each output. NaN marks a missing one.
 struct Readings {
   Points points;
   std::vector<double> values;
-  /// The standard deviation of each output's noise, or one for all. Left empty, one level is
-  /// estimated for all outputs, so put readings in different units in different terms.
+  /// The standard deviation of each output's noise, or one for all. Left empty, a level is
+  /// estimated for each output, and is shared by all observations of the same name.
   std::vector<double> noise{};
+  NoiseDetails details{};
 };
 
 struct Term {
@@ -72,6 +111,7 @@ struct Term {
   int points = 0;
   /// A name for each output, in reports. An output that is a plain field needs none.
   std::vector<std::string> labels{};
+  NoiseDetails details{};
 };
 
 /// At one place on a line, some fields or derivatives take new values. At that place itself, they
@@ -107,6 +147,7 @@ struct Problem {
   std::vector<DerivedQuantity> derived;
   std::vector<Event> events{};
   std::vector<Break> breaks{};
+  std::vector<UnknownPrior> unknown_priors{};
 
   Coordinate coordinate(std::string name, double lower, double upper);
   /// Every field repeats with the period `upper − lower`, exactly.

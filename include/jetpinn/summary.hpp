@@ -14,7 +14,7 @@ namespace jetpinn {
 enum class Verdict : std::uint8_t {
   converged,
   not_identifiable,  ///< the readings and conditions leave an unknown or a field free
-  misfit,            ///< the noise was stated, and the best fit misses the readings by far more
+  misfit,            ///< the best fit misses the readings in a way that noise does not explain
   not_converged,
 };
 
@@ -28,6 +28,11 @@ struct Estimate {
   std::optional<double> std_error{};
   /// 95%.
   std::optional<std::array<double, 2>> interval{};
+  /// The best fit lies on one of its bounds.
+  bool at_bound = false;
+  /// If the interval comes from the likelihood's profile: values, each with the signed root of the
+  /// deviance's rise there, in standard errors.
+  std::vector<std::array<double, 2>> profile{};
 };
 
 struct StageReport {
@@ -55,6 +60,26 @@ struct Advice {
   std::vector<double> narrowing;
 };
 
+/// How well the best fit meets the readings.
+struct FitReport {
+  /// Unweighted.
+  double sum_of_squares = 0;
+  /// Twice the negative log-likelihood, less its terms that no fit can change.
+  double deviance = 0;
+  /// The deviance, plus 2 for each unknown, free mode and estimated noise level.
+  double aic = 0;
+  int readings = 0;
+  double degrees_of_freedom = 0;
+};
+
+/// Where one start of the search led.
+struct StartReport {
+  std::string origin;
+  std::vector<double> unknowns;
+  /// Infinite if it led nowhere.
+  double deviance = 0;
+};
+
 struct Summary {
   Verdict verdict = Verdict::not_converged;
   /// The verdict in a sentence.
@@ -69,6 +94,9 @@ struct Summary {
   std::vector<std::vector<double>> correlations;
   /// Other values of the unknowns that fit about as well.
   std::vector<std::vector<double>> alternatives;
+  std::vector<StartReport> starts;
+  /// If there are readings.
+  std::optional<FitReport> fit;
   std::vector<NoiseReport> noise;
   /// The χ² test's p-value, if any noise was stated.
   std::optional<double> p_value;

@@ -60,7 +60,8 @@ std::vector<double> scattered(const Problem& problem, std::vector<double> start,
   return start;
 }
 
-void Candidates::add(Fit fit, const std::vector<double>& start) {
+void Candidates::add(Fit fit, const std::vector<double>& start, const char* origin) {
+  if (!start.empty()) record_.add_start({origin, fit.unknowns(), fit.regression.deviance});
   if (fit.converged() && has_run_off(fit, start)) {
     fit.failure =
         "No start led to a fit that explains the readings. Try other starts, or check the model.";

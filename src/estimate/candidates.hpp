@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "forward/record.hpp"
 #include "statistics/fit.hpp"
 
 namespace jetpinn::estimate {
@@ -16,10 +17,14 @@ class Candidates {
  public:
   /// Of equally good fits, the one nearest to `preferred` is the best. A fit whose error is below
   /// `tolerance` counts as evidence even if its steps never settled.
-  Candidates(const Problem& problem, std::vector<double> preferred, double tolerance)
-      : problem_(problem), preferred_(std::move(preferred)), tolerance_(tolerance) {}
+  Candidates(const Problem& problem, std::vector<double> preferred, double tolerance,
+             forward::Record& record)
+      : problem_(problem),
+        preferred_(std::move(preferred)),
+        tolerance_(tolerance),
+        record_(record) {}
 
-  void add(Fit fit, const std::vector<double>& start);
+  void add(Fit fit, const std::vector<double>& start, const char* origin);
 
   [[nodiscard]] bool empty() const { return fits_.empty(); }
   [[nodiscard]] const Fit& last() const { return fits_.back().fit; }
@@ -47,6 +52,7 @@ class Candidates {
   const Problem& problem_;
   std::vector<double> preferred_;
   double tolerance_;
+  forward::Record& record_;
   std::vector<Entry> fits_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <random>
 
 #include "loss/loss.hpp"
@@ -91,7 +92,6 @@ class Analysis {
         regress(residuals_, equations_.jacobian().times(followed),
                 statistics::field_effects(problem_, *fields_with(changes.leftCols(1 + unknowns))));
     add_scaling_bias(regression);
-    regression.freedom = std::max(regression.freedom, least_freedom);
     regression.noise_known = true;
 
     std::normal_distribution<double> normal;
@@ -104,6 +104,11 @@ class Analysis {
     regression.field_effects.conservativeResizeLike(Vector::Ones(size));
     regression.covariance.conservativeResizeLike(Matrix::Zero(size, size));
     regression.covariance.diagonal().segment(unknowns, draws).setConstant(1.0 / draws);
+    // The draws mix every noise level, so they get the least freedom of any.
+    double freedom = HUGE_VAL;
+    for (const Regression::Share& share : regression.shares)
+      freedom = std::min(freedom, share.freedom);
+    regression.shares = {{regression.covariance, std::max(freedom, least_freedom)}};
     regression.null_space.conservativeResizeLike(
         Matrix::Zero(size, regression.null_space.cols() + modes.cols()));
     regression.null_space.bottomRightCorner(modes.cols(), modes.cols()).setIdentity();
@@ -168,11 +173,20 @@ class Analysis {
       // One reading is always left for the noise.
       const auto readings = static_cast<double>(block.count);
       const double absorbed = std::min(leverage(block), readings - 1) / readings;
-      int output = 0;
-      for (Series& series : statistics::series_of(*block.term)) {
-        const double scale = block.placed->scales[output];
-        series.rows = response(present_rows(block, output++), Eigen::all) / scale;
-        series.fixed_weight = scale * scale;
+      Term used = *block.term;
+      used.region.cloud = block.placed->points;
+      used.values = block.placed->targets;
+      used.details.lines.resize(
+          used.values.size() == block.term->values.size() ? used.details.lines.size() : 0);
+      const Term& kept = used_terms_.emplace_back(std::move(used));
+      const std::vector<double>& scales = block.placed->scales;
+      Matrix own = response.middleRows(block.first, block.count);
+      for (Index row = 0; row < block.count; ++row) {
+        own.row(row) /= scales[row % scales.size()];
+        own(row, column::value) += kept.values[row];
+      }
+      for (Series& series : statistics::series_of(kept, own, 0)) {
+        series.fixed_weight = std::pow(scales[series.output], 2);
         series.absorbed = absorbed * static_cast<double>(series.rows.rows());
         all.push_back(std::move(series));
       }
@@ -183,15 +197,16 @@ class Analysis {
   /// The standard deviation of each scaled row.
   [[nodiscard]] Vector spreads_of(const Regression& regression) const {
     Vector spreads = Vector::Zero(loss_.rows());
-    auto noise = regression.noise.begin();
     for (const Block& block : blocks_) {
       if (!block.is(Term::Role::observation)) {
         spreads.segment(block.first, block.count).setConstant(spread_of(block));
         continue;
       }
+      const auto noise =
+          std::find_if(regression.noise.begin(), regression.noise.end(),
+                       [&](const NoiseReport& known) { return known.term == block.term->name; });
       for (int k = 0; k < block.term->formula.outputs(); ++k)
         spreads(present_rows(block, k)).setConstant(block.placed->scales[k] * noise->levels[k]);
-      ++noise;
     }
     return spreads;
   }
@@ -199,7 +214,7 @@ class Analysis {
   /// What residual a network leaves pushes the positive unknowns, as far as its loss grows with
   /// them.
   void add_scaling_bias(Regression& regression) const {
-    Vector gradient = Vector::Zero(regression.step.size());
+    Vector gradient = Vector::Zero(regression.step().size());
     for (Index k = 0; k < gradient.size(); ++k)
       gradient[k] = problem_.unknowns[k].bounds.lower >= 0 ? 1 : 0;
     const Vector bias = uncertain_power * physics_loss() / std::max(gradient.sum(), 1.0) *
@@ -231,6 +246,8 @@ class Analysis {
   training::Weights weights_;
   bool factored_ = false;
   std::vector<Block> blocks_;
+  /// The observations, with the readings that the loss holds.
+  std::deque<Term> used_terms_;
   std::mt19937_64 random_{0};
 };
 

@@ -252,6 +252,15 @@ class JointFit {
 }  // namespace
 
 Fit fit_jointly(training::Optimizers& optimizers, const Problem& problem, loss::Model model) {
+  for (const Term& term : problem.terms) {
+    const NoiseDetails& details = term.details;
+    if (details.model == NoiseModel::normal && details.correlation != Correlation::ar1 &&
+        details.deviations.empty() && details.censoring.empty() && problem.unknown_priors.empty())
+      continue;
+    throw InputError(
+        "readings that have to fix a whole function take only normal noise with one level for each "
+        "column, and no priors on unknowns");
+  }
   return JointFit(optimizers, problem, std::move(model)).run();
 }
 

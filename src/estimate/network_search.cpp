@@ -48,10 +48,10 @@ Problem smoothest_through_conditions(const Problem& problem) {
   return simpler;
 }
 
-class Search {
+class NetworkStarts {
  public:
-  Search(const Problem& problem, const analysis::Structure& structure,
-         const std::vector<Stage>& stages, training::Optimizers& optimizers)
+  NetworkStarts(const Problem& problem, const analysis::Structure& structure,
+                const std::vector<Stage>& stages, training::Optimizers& optimizers)
       : problem_(problem), structure_(structure), stages_(stages), optimizers_(optimizers) {}
 
   NetworkSearch run() {
@@ -122,12 +122,15 @@ class Search {
       }
       model.set_unknowns(start);
     }
+    const char* origin = resuming                             ? "earlier solution"
+                         : start == problem::starts(problem_) ? "declared"
+                                                              : "scattered";
     if (!joint_) {
       Fit fit = remove_bias(model, has_readings || resuming || smooth_start);
       joint_ = has_readings && fit.fields().free_modes() > effort_.most_modes;
-      if (!joint_) return candidates_.add(std::move(fit), start);
+      if (!joint_) return candidates_.add(std::move(fit), start, origin);
     }
-    candidates_.add(fit_jointly(optimizers_, problem_, std::move(model)), start);
+    candidates_.add(fit_jointly(optimizers_, problem_, std::move(model)), start, origin);
   }
 
   Fit remove_bias(const loss::Model& model, bool trained) {
@@ -155,7 +158,7 @@ class Search {
   const bool inverse_ = !problem_.unknowns.empty() && problem::has_readings(problem_);
   bool joint_ = structure_.seeks_function;
   int attempts_ = 0;
-  Candidates candidates_{problem_, problem::starts(problem_), options_.tolerance};
+  Candidates candidates_{problem_, problem::starts(problem_), options_.tolerance, record_};
   /// What was wrong with the first start that could not be evaluated.
   std::exception_ptr undefined_;
 };
@@ -165,7 +168,7 @@ class Search {
 NetworkSearch search_with_network(const Problem& problem, const analysis::Structure& structure,
                                   const std::vector<Stage>& stages,
                                   training::Optimizers& optimizers) {
-  return Search(problem, structure, stages, optimizers).run();
+  return NetworkStarts(problem, structure, stages, optimizers).run();
 }
 
 const loss::Model* resumed_model(const Options& options) {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "estimate/all_at_once.hpp"
 #include "estimate/candidates.hpp"
+#include "estimate/profile.hpp"
 #include "estimate/reduced_fit.hpp"
 #include "problem/terms.hpp"
-#include "training/field_scales.hpp"
-#include "training/network_fields.hpp"
-#include "training/training.hpp"
 
 namespace jetpinn::estimate {
 namespace {
@@ -20,9 +19,12 @@ constexpr double search_goal = 1e-6;
 constexpr double credible_error = 1e-2;
 constexpr int fewest_starts = 3;
 constexpr int most_starts = 12;
-/// Of these, so many come from a network, which is not tried beyond so many fields.
-constexpr int network_starts = 4;
-constexpr std::size_t most_network_fields = 12;
+/// Of these, so many may come from an all-at-once fit.
+constexpr int most_leads = 4;
+/// How often a profile may show the way to a better fit.
+constexpr int most_escapes = 3;
+/// A fit that misses the stated noise so clearly may be a local minimum.
+constexpr double doubtful_p_value = 1e-3;
 /// A scattered start may take this many times the work of the best fit's solve, or so much.
 constexpr double budget_growth = 30;
 constexpr double least_budget = 1e9;
@@ -45,33 +47,44 @@ class PatchSearch {
         earlier_(earlier),
         candidates_(problem_,
                     earlier ? problem::starts_from(problem_, earlier->unknowns()) : declared_,
-                    credible_error) {}
+                    credible_error, record) {}
 
   std::vector<Fit> run() {
     if (earlier_) {
-      attempt(problem::starts_from(problem_, earlier_->unknowns()),
-              patches::guess_from(line_.system, earlier_));
+      const std::vector<double> start = problem::starts_from(problem_, earlier_->unknowns());
+      attempt("earlier solution", start, {{}, patches::guess_from(line_.system, earlier_)});
     }
-    if (!earlier_ || (!declared_.empty() && wants_another())) attempt(declared_, {});
+    if (!earlier_ || (!declared_.empty() && wants_another())) attempt("declared", declared_, {});
     int turn = 0;
-    for (int from_network = 0; !declared_.empty() && wants_another();) {
-      const bool networks_turn =
-          attempts_ >= fewest_starts && has_readings_ && from_network < network_starts &&
-          (attempts_ - fewest_starts) % 2 == 0 && problem_.fields.size() <= most_network_fields;
-      if (!networks_turn) {
-        attempt(scattered(problem_, declared_, turn++), {});
+    for (int leads = 0; !declared_.empty() && wants_another();) {
+      if (has_readings_ && leads < most_leads && leads <= turn && is_doubtful()) {
+        follow_lead(leads++ == 0 ? declared_ : scattered(problem_, declared_, turn));
       } else {
-        attempt_from_network(from_network++ == 0 ? declared_
-                                                 : scattered(problem_, declared_, turn++));
+        attempt("scattered", scattered(problem_, declared_, turn++), {});
       }
     }
     std::vector<Fit> fits = candidates_.ranked();
+    for (int escapes = 0; has_readings_ && escapes <= most_escapes; ++escapes) {
+      const auto better = add_profiles(line_, goal_, fits.front(), record_);
+      if (!better) break;
+      attempt("profile", *better, {});
+      fits = candidates_.ranked();
+      if (escapes == most_escapes)
+        fits.front().failure = "A better fit lies near the best one that settled.";
+    }
     if (goal_ > working_goal && fits.front().converged() && !record_.interrupted())
       fits.front() = refit_on_patches(line_, fits.front(), working_goal, record_);
     return fits;
   }
 
  private:
+  [[nodiscard]] bool is_doubtful() const {
+    const Fit& best = candidates_.best();
+    return !best.converged() || is_poor(best) || best.regression.systematic ||
+           !best.regression.misfit.empty() ||
+           best.regression.p_value.value_or(1) < doubtful_p_value;
+  }
+
   [[nodiscard]] bool wants_another() const {
     if (record_.interrupted()) return false;
     if (options_.starts > 0) return attempts_ < options_.starts;
@@ -81,37 +94,29 @@ class PatchSearch {
     if (!has_readings_) return best.solution.violation > options_.tolerance;
     // An earlier solution has had its own starts.
     return attempts_ < fewest_starts - (earlier_ ? 1 : 0) || candidates_.agreement() < 2 ||
-           is_poor(best) || best.regression.systematic;
+           is_doubtful();
   }
 
-  void attempt(const std::vector<double>& start, patches::Guess guess) {
-    PatchSolver::Start from{problem::Unknowns::at(problem_, start), std::move(guess)};
-    if (attempts_++ > 0) {
-      const auto& best = dynamic_cast<const patches::PatchFields&>(candidates_.best().fields());
-      from.budget = std::clamp(budget_growth * best.restart.work, least_budget, from.budget);
-    }
+  [[nodiscard]] const patches::PatchFields& best_fields() const {
+    return dynamic_cast<const patches::PatchFields&>(candidates_.best().fields());
+  }
+
+  void attempt(const char* origin, const std::vector<double>& start, PatchSolver::Start from) {
+    from.unknowns = problem::Unknowns::at(problem_, start);
+    if (attempts_++ > 0)
+      from.budget =
+          std::clamp(budget_growth * best_fields().restart.work, least_budget, from.budget);
     PatchSolver solver(line_, record_, std::move(from));
-    candidates_.add(fit_reduced(problem_, solver, fit_options(goal_), record_), start);
+    candidates_.add(fit_reduced(problem_, solver, fit_options(goal_), record_), start, origin);
   }
 
-  /// With a light penalty on the physics, the fields follow the readings first, and the unknowns
-  /// then follow the fields. That passes most local minima.
-  void attempt_from_network(const std::vector<double>& start) {
-    const Options defaults;
-    training::Optimizers optimizers(problem_, defaults, record_);
-    const auto model_at = [&](const std::vector<double>& values) {
-      return training::initial_model(problem_, defaults, values, 0, record_.next_seed());
-    };
-    try {
-      loss::Model model = model_at(training::balanced_unknowns(problem_, model_at(start)));
-      train(optimizers, problem_, training::default_stages(),
-            training::choose_sampling(problem_, model, defaults), model);
-      const auto fields = std::make_shared<training::NetworkFields>(problem_.domain, model);
-      attempt(problem::starts_from(problem_, fields->unknowns()),
-              patches::guess_from(line_.system, fields));
-    } catch (const training::UndefinedStart&) {
-      ++attempts_;
-    }
+  void follow_lead(const std::vector<double>& start) {
+    const std::optional<Lead> lead = fit_all_at_once(line_, start, best_fields().sizes, record_);
+    if (!lead) return;
+    PatchSolver::Start from{{}, lead->guess};
+    // Where the readings have to fix the initial state too, no march from it would stay near them.
+    if (!line_.system.has_just_initial_values()) from.shooting_shares = lead->shares;
+    attempt("all at once", problem::starts_from(problem_, lead->unknowns), std::move(from));
   }
 
   const patches::Line& line_;
@@ -138,7 +143,9 @@ Fit refit_on_patches(const patches::Line& line, const Fit& fit, double goal,
                      forward::Record& record) {
   PatchSolver solver(line, record, {});
   solver.move(fit.solution, Vector::Zero(fit.fields().directions()));
-  return fit_reduced(line.problem, solver, fit_options(goal), record);
+  Fit refit = fit_reduced(line.problem, solver, fit_options(goal), record);
+  refit.profiles = fit.profiles;
+  return refit;
 }
 
 }  // namespace jetpinn::estimate

@@ -36,12 +36,12 @@ class ReducedFit {
       if (settled && is_finished(fit)) break;
       refine_goal(fit.regression, fit.solution.error);
       const Vector step = fit.solution.error < useless_error
-                              ? fit.regression.step_within(radius_)
-                              : Vector::Zero(fit.regression.step.size());
-      if (inverse_ || !step.isZero(0)) solver_.move(fit.solution, step);
+                              ? fit.regression.steps.within(radius_)
+                              : Vector::Zero(fit.regression.step().size());
+      if (inverse_ || !step.isZero(0)) solver_.move(fit.solution, fit.parameter_step(step));
       Fit next = solve();
       if (record_.interrupted() && !next.converged()) break;
-      const double length = step.size() > 0 ? step.lpNorm<Eigen::Infinity>() : 0;
+      const double length = fit.regression.steps.length_of(step);
       if (options_.backtracks && length > 0 && is_worse(next, fit)) {
         radius_ = shrinking * length;
         // No step that the solver can resolve is any better.
@@ -59,7 +59,7 @@ class ReducedFit {
 
  private:
   Fit solve() {
-    Fit fit = statistics::linearized_fit(problem_, solver_.solve(goal_));
+    Fit fit = statistics::linearized_fit(problem_, solver_.solve(goal_), options_.held);
     if (!options_.records_steps) return fit;
     const double loss = inverse_ ? fit.regression.unexplained : std::pow(fit.solution.error, 2);
     if (std::isfinite(loss) || !best_) best_ = fit.solution.fields;
@@ -73,7 +73,7 @@ class ReducedFit {
   [[nodiscard]] bool is_over(const Fit& fit) const {
     const bool hopeless =
         !(fit.solution.error < useless_error) && fit.solution.stop != forward::Stop::paused;
-    return hopeless || !fit.converged() || !fit.regression.step.allFinite() ||
+    return hopeless || !fit.converged() || !fit.regression.step().allFinite() ||
            record_.interrupted() || (inverse_ && fit.fields().free_modes() > options_.most_modes);
   }
 
@@ -103,9 +103,16 @@ class ReducedFit {
   /// The solver's error e changes the deviance by about 2e, and that is no evidence.
   static bool is_worse(const Fit& next, const Fit& fit) {
     if (!next.converged()) return true;
-    if (next.regression.step.size() != fit.regression.step.size()) return false;
-    return fit.regression.step_effect > 10 * fit.solution.error &&
-           !(next.regression.deviance < fit.regression.deviance + 2 * fit.regression.error_length);
+    if (next.regression.step().size() != fit.regression.step().size()) return false;
+    const Regression& before = fit.regression;
+    const Regression& after = next.regression;
+    const double slack = 2 * before.error_length;
+    // The step lowers the squares at the present noise levels, which is almost the same.
+    const bool lowers_squares = after.squares.size() == before.squares.size() &&
+                                before.weights.dot(after.squares - before.squares) < slack;
+    return before.step_effect > 10 * fit.solution.error &&
+           !(after.deviance < before.deviance + slack) &&
+           !(lowers_squares && after.deviance < before.deviance + 1);
   }
 
   /// To half the error that would be negligible, but not far below what the next step will undo.

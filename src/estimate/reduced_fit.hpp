@@ -30,6 +30,8 @@ struct ReducedFitOptions {
   bool records_steps = false;
   /// In standard errors: a step that is not worth taking.
   double negligible_step = 0.02;
+  /// An unknown that stays as it is.
+  std::optional<int> held{};
 };
 
 /// Classical least squares: solve the physics, take a Gauss-Newton step on the readings and on any

@@ -6,6 +6,10 @@
 
 namespace jetpinn::forward {
 
+Vector Approximation::effects(const Problem& problem) const {
+  return Probe(problem, *this).respond(*this).rightCols(directions()).colwise().norm();
+}
+
 Probe::Probe(const Problem& problem, const Approximation& fields)
     : formula(Field{}), points(fields.probe_points()) {
   std::vector<Formula> parts;

@@ -35,6 +35,9 @@ class Approximation {
   /// A few points spread over the domain, on which a change of the fields is measured.
   [[nodiscard]] virtual Points probe_points() const = 0;
 
+  /// For each sensitivity, the norm of its response on the `Probe`.
+  [[nodiscard]] virtual Vector effects(const Problem& problem) const;
+
   [[nodiscard]] Index free_modes() const { return directions() - unknowns().size(); }
 };
 

@@ -63,6 +63,7 @@ void Record::write_to(Summary& summary) const {
   summary.iterations = iterations_;
   summary.interrupted = interrupted_;
   summary.stages = stages_;
+  summary.starts = starts_;
   summary.history = history_;
 }
 

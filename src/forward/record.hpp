@@ -31,6 +31,7 @@ class Record {
   bool goes_on(std::vector<double> unknowns, const Snapshot& snapshot);
   /// Joins the last stage, if that is of the same optimiser.
   void add_stage(const StageReport& stage);
+  void add_start(StartReport start) { starts_.push_back(std::move(start)); }
   void add_work(double multiply_adds) { work_ += multiply_adds; }
   /// A seed that no earlier call has given.
   std::uint64_t next_seed() { return seed_ + 0x9E3779B97F4A7C15ULL * seeds_drawn_++; }
@@ -49,6 +50,7 @@ class Record {
   std::uint64_t seeds_drawn_ = 0;
   int iterations_;
   std::vector<StageReport> stages_;
+  std::vector<StartReport> starts_;
   std::vector<Progress> history_;
   int history_stride_ = 1;
   Progress last_{Optimizer::gauss_newton, 0, 0, {}};

@@ -20,12 +20,20 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 class TableReader {
  public:
-  TableReader(Table& table, const Header& header, const std::vector<std::string>& wanted)
-      : table_(table), header_(header) {
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
+  /// The header has cells for the `wanted` names, then for the extra numbers and the label.
+  TableReader(Table& table, const Header& header, const std::vector<std::string>& wanted,
+              const Table::Extras& extras)
+      : table_(table),
+        header_(header),
+        takes_limits_(extras.limits),
+        label_cell_(extras.label.empty() ? -1 : header.cells.back()) {
+    for (std::size_t i = 0; i < wanted.size() + extras.numbers.size(); ++i) {
       if (header.cells[i] < 0) continue;
       sources_.push_back({static_cast<std::size_t>(header.cells[i])});
-      table.columns.push_back({wanted[i], std::string(header.units[header.cells[i]]), {}});
+      table.columns.push_back({i < wanted.size() ? wanted[i] : extras.numbers[i - wanted.size()],
+                               std::string(header.units[header.cells[i]]),
+                               {}});
+      if (i < wanted.size()) ++first_extra_;
     }
   }
 
@@ -43,6 +51,8 @@ class TableReader {
     settle_doubts();
     count_days();
     take_notes();
+    table_.extras.assign(table_.columns.begin() + first_extra_, table_.columns.end());
+    table_.columns.resize(first_extra_);
   }
 
  private:
@@ -50,6 +60,8 @@ class TableReader {
     std::size_t cell = 0;
     bool has_dates = false;
     bool has_numbers = false;
+    /// Of the latest cell.
+    Censoring censoring = Censoring::none;
   };
   /// A cell such as 1,234, which only the rest of the file can explain.
   struct Doubt {
@@ -102,19 +114,47 @@ class TableReader {
     for (std::size_t c = 0; c < sources_.size(); ++c) row_.push_back(read_cell(c));
     const auto is_nan = [](double value) { return std::isnan(value); };
     const auto quantities = row_.begin() + table_.coordinate_count;
+    const auto extras = row_.begin() + first_extra_;
     if (std::any_of(row_.begin(), quantities, is_nan) ||
-        (quantities != row_.end() && std::all_of(quantities, row_.end(), is_nan))) {
+        (quantities != extras && std::all_of(quantities, extras, is_nan))) {
       ++skipped_rows_;
       doubts_.resize(doubts_before);
       return;
     }
-    skipped_cells_ += std::count_if(quantities, row_.end(), is_nan);
-    for (std::size_t c = 0; c < row_.size(); ++c) table_.columns[c].values.push_back(row_[c]);
+    skipped_cells_ += std::count_if(quantities, extras, is_nan);
+    for (std::size_t c = 0; c < row_.size(); ++c) {
+      Table::Column& column = table_.columns[c];
+      column.values.push_back(row_[c]);
+      if (sources_[c].censoring == Censoring::none && column.censoring.empty()) continue;
+      column.censoring.resize(column.values.size());
+      column.censoring.back() = sources_[c].censoring;
+    }
     table_.lines.push_back(line_);
+    if (label_cell_ < 0) return;
+    if (label_cell_ >= static_cast<int>(cells_.size()) || cells_[label_cell_].empty())
+      fail("the row has nothing in the column {}", header_.names[label_cell_]);
+    table_.labels.emplace_back(cells_[label_cell_]);
+  }
+
+  /// The cell, without any sign that makes it a limit.
+  std::string_view take_limit(std::size_t column) {
+    const std::string_view text = cell(column);
+    sources_[column].censoring = Censoring::none;
+    const auto position = static_cast<int>(column);
+    if (!takes_limits_ || position < table_.coordinate_count || position >= first_extra_)
+      return text;
+    for (const std::string_view sign : {"<=", "<", "≤", ">=", ">", "≥"}) {
+      if (text.substr(0, sign.size()) != sign || is_missing(trim(text.substr(sign.size()))))
+        continue;
+      sources_[column].censoring =
+          sign[0] == '<' || sign == "≤" ? Censoring::below : Censoring::above;
+      return trim(text.substr(sign.size()));
+    }
+    return text;
   }
 
   double read_cell(std::size_t column) {
-    const std::string_view text = cell(column);
+    const std::string_view text = take_limit(column);
     const std::string& name = table_.columns[column].name;
     Source& source = sources_[column];
     const auto [with_point, with_comma] = parse_number(text);
@@ -123,7 +163,8 @@ class TableReader {
     if (!value) {
       if (is_missing(text)) return missing;
       if (static_cast<int>(column) < table_.coordinate_count) value = parse_date(text);
-      if (!value) fail("'{}' in column {} is not a finite number", text.substr(0, 40), name);
+      if (!value)
+        fail("'{}' in column {} is not a finite number", cell(column).substr(0, 40), name);
       source.has_dates = true;
     }
     if (source.has_dates && source.has_numbers) fail("column {} mixes dates and numbers", name);
@@ -176,6 +217,9 @@ class TableReader {
 
   Table& table_;
   const Header& header_;
+  bool takes_limits_;
+  int label_cell_;
+  int first_extra_ = 0;
   std::vector<Source> sources_;
   std::vector<std::string_view> cells_;
   std::vector<double> row_;
@@ -191,14 +235,43 @@ class TableReader {
 }  // namespace io
 
 Table read_table(const std::filesystem::path& path, const std::vector<std::string>& coordinates,
-                 const std::vector<std::string>& quantities) {
+                 const std::vector<std::string>& quantities, const Table::Extras& extras) {
   const std::string text = io::read_text(path, io::largest_table);
   std::vector<std::string> wanted = coordinates;
   wanted.insert(wanted.end(), quantities.begin(), quantities.end());
-  const io::Header header = io::find_header(text, path.string(), wanted, coordinates.size());
+  std::vector<std::string> more = extras.numbers;
+  if (!extras.label.empty()) more.push_back(extras.label);
+  const io::Header header = io::find_header(text, path.string(), wanted, coordinates.size(), more);
   Table table{path, {}, static_cast<int>(coordinates.size()), {}, {}};
-  io::TableReader(table, header, wanted).read();
+  io::TableReader(table, header, wanted, extras).read();
   return table;
+}
+
+const Table::Column* Table::extra(const std::string& name) const {
+  const auto found = std::find_if(extras.begin(), extras.end(),
+                                  [&](const Column& column) { return column.name == name; });
+  return found == extras.end() ? nullptr : &*found;
+}
+
+Table Table::rows_labelled(const std::string& label) const {
+  Table part = *this;
+  if (labels.empty()) return part;
+  const auto keep = [&](auto& values) {
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (labels[row] == label) values[kept++] = values[row];
+    }
+    values.resize(kept);
+  };
+  keep(part.lines);
+  keep(part.labels);
+  for (auto* list : {&part.columns, &part.extras}) {
+    for (Column& column : *list) {
+      keep(column.values);
+      keep(column.censoring);
+    }
+  }
+  return part;
 }
 
 Points Table::points(const Domain& domain) const {
@@ -224,9 +297,16 @@ Points Table::points(const Domain& domain) const {
 
 Readings Table::readings(const Domain& domain) const {
   Readings result{points(domain), {}};
+  result.details.lines = lines;
+  const bool has_limits = std::any_of(columns.begin(), columns.end(), [](const Column& column) {
+    return !column.censoring.empty();
+  });
   for (std::size_t row = 0; row < lines.size(); ++row) {
     for (std::size_t c = coordinate_count; c < columns.size(); ++c) {
       result.values.push_back(columns[c].values[row]);
+      if (!has_limits) continue;
+      result.details.censoring.push_back(columns[c].censoring.empty() ? Censoring::none
+                                                                      : columns[c].censoring[row]);
     }
   }
   return result;

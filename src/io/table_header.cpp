@@ -121,7 +121,8 @@ bool is_comment(std::string_view line) {
 }
 
 Header find_header(std::string_view text, const std::string& file,
-                   const std::vector<std::string>& wanted, std::size_t required) {
+                   const std::vector<std::string>& wanted, std::size_t required,
+                   const std::vector<std::string>& extra) {
   constexpr std::size_t longest_preamble = 1000;
   constexpr std::size_t longest_header = 100'000;
   std::optional<Header> found;
@@ -136,10 +137,13 @@ Header find_header(std::string_view text, const std::string& file,
     }
   }
   if (!found) fail_without_header(text, file, wanted, required);
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
+  const std::vector<int> more = read_as_header(found->line, found->delimiter, extra).cells;
+  found->cells.insert(found->cells.end(), more.begin(), more.end());
+  for (std::size_t i = 0; i < found->cells.size(); ++i) {
     if (found->cells[i] != ambiguous) continue;
     throw InputError(fmt::format("{}:{}: more than one column is named '{}'", file,
-                                 found->line.number(), wanted[i]));
+                                 found->line.number(),
+                                 i < wanted.size() ? wanted[i] : extra[i - wanted.size()]));
   }
   return *found;
 }

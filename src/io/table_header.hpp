@@ -37,8 +37,9 @@ struct Header {
 };
 
 /// Finds the row, and the delimiter, that give the first `required` names and, if there are more,
-/// one of the others. Throws `InputError` if there is none.
+/// one of the others. The cells of any `extra` names follow. Throws `InputError` if there is none.
 Header find_header(std::string_view text, const std::string& file,
-                   const std::vector<std::string>& wanted, std::size_t required);
+                   const std::vector<std::string>& wanted, std::size_t required,
+                   const std::vector<std::string>& extra);
 
 }  // namespace jetpinn::io

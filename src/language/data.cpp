@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "language/parser.hpp"
 #include "language/reading.hpp"
 
 namespace jetpinn::language {
@@ -28,8 +29,40 @@ std::vector<double> read_noise(Reading& reading, const Entry& noise,
   return levels;
 }
 
+/// Each row's standard deviation, for each of its quantities.
+std::vector<double> read_deviations(const Entry& entry, const Table& table) {
+  const Table::Column* column = table.extra(entry.text());
+  if (column == nullptr)
+    entry.fail(fmt::format("{} has no column '{}'", table.path.string(), entry.text()));
+  std::vector<double> deviations;
+  for (std::size_t row = 0; row < table.lines.size(); ++row) {
+    if (!(column->values[row] > 0)) {
+      entry.fail(fmt::format("{}:{}: the standard deviation in the column '{}' must be positive",
+                             table.path.string(), table.lines[row], entry.text()));
+    }
+    deviations.insert(deviations.end(), table.columns.size() - table.coordinate_count,
+                      column->values[row]);
+  }
+  return deviations;
+}
+
+void read_noise_details(const Entry& entry, const Table& table, NoiseDetails& details) {
+  if (const auto model = entry.find("noise_model")) {
+    details.model = static_cast<NoiseModel>(
+        model->choice({"normal", "lognormal", "proportional", "poisson", "student"}));
+  }
+  if (const auto correlation = entry.find("correlation"))
+    details.correlation = static_cast<Correlation>(correlation->choice({"auto", "none", "ar1"}));
+  details.pooled = entry.flag("pool_noise");
+  if (const auto column = entry.find("noise_column")) {
+    if (entry.find("noise")) column->fail("give 'noise' or 'noise_column', but not both");
+    details.deviations = read_deviations(*column, table);
+  }
+}
+
 void read_observations(Reading& reading, const Entry& entry) {
-  entry.allow({"file", "coordinates", "observe", "noise"});
+  entry.allow({"file", "coordinates", "observe", "noise", "noise_column", "noise_model",
+               "correlation", "pool_noise"});
   Problem& problem = reading.study.problem;
   const std::vector<Entry> observed = entry.members("observe");
   std::vector<std::string> columns;
@@ -38,27 +71,39 @@ void read_observations(Reading& reading, const Entry& entry) {
     columns.push_back(member.text());
     expressions.push_back(member.key());
   }
-  const Table table =
-      reading.located_table(entry, observed.empty() ? names_of(problem.fields) : columns);
+  std::vector<std::string> fields;
+  for (std::size_t f = 0; f < problem.fields.size(); f += reading.experiments.size())
+    fields.push_back(problem.fields[f].name.substr(0, problem.fields[f].name.find('[')));
+  Table::Extras extras;
+  extras.limits = true;
+  if (const auto column = entry.find("noise_column")) extras.numbers.push_back(column->text());
+  const Table table = reading.located_table(entry, observed.empty() ? fields : columns, extras);
   const auto quantities = table.columns.begin() + table.coordinate_count;
   for (auto column = quantities; observed.empty() && column != table.columns.end(); ++column) {
     columns.push_back(expressions.emplace_back(column->name));
   }
-  std::vector<Formula> parts;
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    const Entry& place = observed.empty() ? entry : observed[k];
-    if (std::none_of(quantities, table.columns.end(),
-                     [&](const Table::Column& c) { return c.name == columns[k]; })) {
-      place.fail(fmt::format("{} has no column '{}'", table.path.string(), columns[k]));
-    }
-    parts.push_back(reading.formula(place, expressions[k]));
-  }
-  Readings readings = table.readings(problem.domain);
-  if (const auto noise = entry.find("noise"))
-    readings.noise = read_noise(reading, *noise, expressions, columns);
   const std::string name =
       fmt::format("{} ({})", table.path.filename().string(), fmt::join(expressions, ", "));
-  problem.observe(name, Formula(parts), std::move(readings)).labels = expressions;
+  reading.for_each_experiment([&] {
+    std::vector<Formula> parts;
+    std::vector<std::string> labels;
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      const Entry& place = observed.empty() ? entry : observed[k];
+      if (std::none_of(quantities, table.columns.end(),
+                       [&](const Table::Column& c) { return c.name == columns[k]; })) {
+        place.fail(fmt::format("{} has no column '{}'", table.path.string(), columns[k]));
+      }
+      parts.push_back(reading.formula(place, expressions[k]));
+      labels.push_back(own_name(expressions[k], reading.experiment));
+    }
+    const Table own = table.rows_labelled(reading.experiment);
+    if (own.lines.empty()) return;
+    Readings readings = own.readings(problem.domain);
+    if (const auto noise = entry.find("noise"))
+      readings.noise = read_noise(reading, *noise, expressions, columns);
+    read_noise_details(entry, own, readings.details);
+    problem.observe(name, Formula(parts), std::move(readings)).labels = labels;
+  });
 }
 
 void read_references(Reading& reading, const Entry& section) {

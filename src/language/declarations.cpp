@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -128,18 +129,18 @@ void read_fields(Reading& reading) {
       for (const std::string_view axis : names)
         options.depends_on.push_back(reading.coordinate(entry, std::string(axis)));
     }
-    problem.field(name, options);
+    for (const std::string& label : reading.experiments)
+      problem.field(own_name(name, label), options);
   }
   for (const Entry& entry : reading.root.items("positive")) {
-    problem.fields[reading.field(entry, entry.text()).index].options.positive = true;
+    reading.for_each_experiment(
+        [&] { problem.fields[reading.field(entry, entry.text()).index].options.positive = true; });
   }
 }
 
-void read_unknown(Reading& reading, const Entry& entry, const Settings& settings) {
-  declare(reading, entry, entry.key());
+void add_unknown(Reading& reading, const Entry& entry, const Settings& settings) {
   Bounds bounds;
   if (entry.is_table()) {
-    entry.allow({"start", "min", "max"});
     if (const auto lower = entry.find("min")) bounds.lower = reading.constant(*lower);
     if (const auto upper = entry.find("max")) bounds.upper = reading.constant(*upper);
   }
@@ -149,7 +150,23 @@ void read_unknown(Reading& reading, const Entry& entry, const Settings& settings
     entry.fail(fmt::format("the start of '{}', {}, must lie strictly between min and max",
                            entry.key(), start));
   }
-  reading.study.problem.unknown(entry.key(), start, bounds);
+  Problem& problem = reading.study.problem;
+  const Unknown unknown = problem.unknown(own_name(entry.key(), reading.experiment), start, bounds);
+  if (const auto prior = entry.is_table() ? entry.find("prior") : std::nullopt) {
+    prior->allow({"mean", "sd"});
+    const double deviation = reading.constant(prior->require("sd"));
+    if (!(deviation > 0)) prior->fail("a prior's 'sd' must be positive");
+    problem.unknown_priors.push_back(
+        {unknown, reading.constant(prior->require("mean")), deviation});
+  }
+}
+
+void read_unknown(Reading& reading, const Entry& entry, const Settings& settings) {
+  declare(reading, entry, entry.key());
+  if (entry.is_table()) entry.allow({"start", "min", "max", "prior", "each"});
+  if (!entry.is_table() || !entry.flag("each")) return add_unknown(reading, entry, settings);
+  if (reading.experiment_column.empty()) entry.fail("'each' needs [experiments]");
+  reading.for_each_experiment([&] { add_unknown(reading, entry, settings); });
 }
 
 void read_input(Reading& reading, const Entry& entry) {
@@ -197,7 +214,8 @@ void refuse_hidden_derivatives(const Reading& reading) {
   for (const auto& [name, entry] : reading.declared) {
     const std::size_t mark = name.find_last_not_of(axes);
     if (mark == std::string::npos || mark + 1 == name.size() || name[mark] != '_') continue;
-    if (std::find(fields.begin(), fields.end(), name.substr(0, mark)) == fields.end() ||
+    if (std::find(fields.begin(), fields.end(),
+                  own_name(name.substr(0, mark), reading.experiments[0])) == fields.end() ||
         reading.study.vocabulary.shapes.count(name) > 0)
       continue;
     entry.fail(fmt::format("'{}' would hide a derivative of the field {}; choose another name",
@@ -205,30 +223,45 @@ void refuse_hidden_derivatives(const Reading& reading) {
   }
 }
 
-void read_definitions(Reading& reading) {
+/// A definition of unknowns is reported with them, and one of fields with those.
+void report_definition(Reading& reading, const Entry& entry) {
   Study& study = reading.study;
+  std::set<std::string> used_before = std::exchange(reading.used, {});
+  const Formula formula = reading.formula(entry, entry.key());
+  const auto count = [&](Argument::Kind kind) {
+    return std::count_if(formula.arguments().begin(), formula.arguments().end(),
+                         [=](const Argument& a) { return a.kind == kind; });
+  };
+  const std::string name = own_name(entry.key(), reading.experiment);
+  if (formula.inputs() > 0 && count(Argument::Kind::unknown) == formula.inputs()) {
+    const std::vector<std::string> unknowns = names_of(study.problem.unknowns);
+    const bool is_own =
+        std::any_of(reading.used.begin(), reading.used.end(), [&](const auto& read) {
+          const std::string own = own_name(read, reading.experiment);
+          return study.vocabulary.constants.count(own) +
+                     std::count(unknowns.begin(), unknowns.end(), own) >
+                 0;
+        });
+    if (is_own || reading.experiment == reading.experiments[0])
+      study.problem.derive(is_own ? name : entry.key(), formula);
+  } else if (count(Argument::Kind::field) > 0 && count(Argument::Kind::normal) == 0) {
+    study.extras.push_back({name, formula});
+  } else {
+    // A name that only an unused definition reads is unused too.
+    reading.used.clear();
+  }
+  reading.used.merge(used_before);
+}
+
+void read_definitions(Reading& reading) {
   const std::vector<Entry> entries = reading.root.members("definitions");
   for (const Entry& entry : entries) {
     declare(reading, entry, entry.key());
-    study.vocabulary.definitions[entry.key()] = entry.text();
+    reading.study.vocabulary.definitions[entry.key()] = entry.text();
   }
   refuse_hidden_derivatives(reading);
-  for (const Entry& entry : entries) {
-    // A name that only an unused definition reads is unused too.
-    const std::set<std::string> used = reading.used;
-    const Formula formula = reading.formula(entry, entry.key());
-    const auto count = [&](Argument::Kind kind) {
-      return std::count_if(formula.arguments().begin(), formula.arguments().end(),
-                           [=](const Argument& a) { return a.kind == kind; });
-    };
-    if (formula.inputs() > 0 && count(Argument::Kind::unknown) == formula.inputs()) {
-      study.problem.derive(entry.key(), formula);
-    } else if (count(Argument::Kind::field) > 0 && count(Argument::Kind::normal) == 0) {
-      study.extras.push_back({entry.key(), formula});
-    } else {
-      reading.used = used;
-    }
-  }
+  for (const Entry& entry : entries)
+    reading.for_each_experiment([&] { report_definition(reading, entry); });
 }
 
 }  // namespace
@@ -244,6 +277,10 @@ void read_declarations(Reading& reading, const Settings& settings) {
   const Entry domain = reading.root.require("domain");
   read_ranges(reading, domain);
   read_geometry(reading, domain);
+  read_experiments(reading);
+  if (const auto section = reading.root.find("experiments")) {
+    for (const Entry& entry : section->members("constants")) declare(reading, entry, entry.key());
+  }
   read_fields(reading);
   for (const Entry& entry : reading.root.members("unknowns")) {
     read_unknown(reading, entry, settings);

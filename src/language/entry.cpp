@@ -38,6 +38,13 @@ int Entry::count() const {
   return static_cast<int>(value);
 }
 
+bool Entry::flag(const std::string& key) const {
+  const auto entry = find(key);
+  if (entry && !entry->node_->is_boolean())
+    entry->fail(fmt::format("'{}' must be true or false", key));
+  return entry && entry->node_->value_or(false);
+}
+
 int Entry::choice(const std::vector<std::string>& names) const {
   const auto found = std::find(names.begin(), names.end(), text());
   if (found == names.end())

@@ -44,6 +44,8 @@ class Entry {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] int count() const;
+  /// A key's true or false; false if it is absent.
+  [[nodiscard]] bool flag(const std::string& key) const;
   /// The position of its text among these.
   [[nodiscard]] int choice(const std::vector<std::string>& names) const;
   /// An array's items, or else this value alone.

@@ -52,7 +52,8 @@ void read_listed_events(Reading& reading, const Entry& at, const std::vector<Fie
   }
 }
 
-void read_tabled_events(Reading& reading, const Entry& entry, const std::vector<Field>& targets) {
+/// With a column for each of the entry's `values`.
+Table read_event_table(Reading& reading, const Entry& entry) {
   const std::vector<Entry> named = entry.members("values");
   std::vector<std::string> columns;
   for (const Entry& value : named) {
@@ -61,7 +62,19 @@ void read_tabled_events(Reading& reading, const Entry& entry, const std::vector<
       value.fail(fmt::format("'{}' is taken, or is no name; choose another", value.key()));
     columns.push_back(value.text());
   }
-  const Table table = reading.located_table(entry, columns);
+  Table table = reading.located_table(entry, columns);
+  for (std::size_t row = 0; row < table.labels.size(); ++row) {
+    if (std::count(reading.experiments.begin(), reading.experiments.end(), table.labels[row]) > 0)
+      continue;
+    entry.fail(fmt::format("{}:{}: there are no readings of an experiment '{}'",
+                           table.path.string(), table.lines[row], table.labels[row].substr(0, 40)));
+  }
+  return table;
+}
+
+void read_tabled_events(Reading& reading, const Entry& entry, const Table& table,
+                        const std::vector<Field>& targets) {
+  const std::vector<Entry> named = entry.members("values");
   require_room(reading, entry, table.lines.size());
   const Points places = table.points(reading.study.problem.domain);
   std::map<std::string, double>& constants = reading.study.vocabulary.constants;
@@ -96,12 +109,12 @@ void read_events(Reading& reading) {
                    : std::vector<std::string>{"at", "file", "coordinates", "values", "set"});
     const std::vector<Entry> changes = entry.require("set").members();
     if (changes.empty()) entry.fail("'set' is empty");
-    const std::vector<Field> targets = read_targets(reading, changes);
-    if (at) {
-      read_listed_events(reading, *at, targets, read_values(reading, changes));
-    } else {
-      read_tabled_events(reading, entry, targets);
-    }
+    const Table table = at ? Table() : read_event_table(reading, entry);
+    reading.for_each_experiment([&] {
+      const std::vector<Field> targets = read_targets(reading, changes);
+      if (at) return read_listed_events(reading, *at, targets, read_values(reading, changes));
+      read_tabled_events(reading, entry, table.rows_labelled(reading.experiment), targets);
+    });
   }
 }
 

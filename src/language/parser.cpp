@@ -167,7 +167,13 @@ class Parser::Reader {
   }
 
   int named() {
-    const std::string name = word();
+    std::string name = word();
+    if (const std::size_t close = text_.find(']', at_);
+        text_.substr(at_, 1) == "[" && close != std::string_view::npos) {
+      name += text_.substr(at_, close + 1 - at_);
+      at_ = close + 1;
+      if (text_.substr(at_, 1) == "_") name += word();
+    }
     const Function* function = find_function(name);
     if (!take("(")) {
       if (function != nullptr && function->reserved) fail("'('");
@@ -284,8 +290,31 @@ int Parser::inside(const std::string& shape) {
 }
 
 int Parser::find(const std::string& name) {
-  using Kind = Argument::Kind;
+  const std::size_t open = name.find('[');
+  if (open != std::string::npos) {
+    const std::string label = name.substr(open + 1, name.size() - open - 2);
+    const std::string first = problem_.fields.empty() ? "" : problem_.fields[0].name;
+    if (name.back() != ']' ||
+        index_of(problem_.fields, own_name(first.substr(0, first.find('[')), label)) < 0)
+      return -1;
+    const std::string outer = std::exchange(experiment, label);
+    const int node = find(name.substr(0, open));
+    experiment = outer;
+    return node;
+  }
   used.insert(name);
+  if (const int node = find_declared(own_name(name, experiment)); node >= 0) return node;
+  if (const int node = experiment.empty() ? -1 : find_declared(name); node >= 0) return node;
+  const auto definition = vocabulary_.definitions.find(name);
+  if (definition == vocabulary_.definitions.end()) return -1;
+  const auto [entry, is_new] = definitions_.try_emplace(own_name(name, experiment), -1);
+  if (is_new) entry->second = expression(definition->second);
+  if (entry->second < 0) throw InputError(fmt::format("the definition of '{}' uses itself", name));
+  return entry->second;
+}
+
+int Parser::find_declared(const std::string& name) {
+  using Kind = Argument::Kind;
   if (name == "pi") return graph_.number(geometry::pi);
   if (const int axis = index_of(problem_.domain.ranges, name); axis >= 0) {
     return graph_.argument({Kind::coordinate, axis});
@@ -307,12 +336,7 @@ int Parser::find(const std::string& name) {
     }
     return entry->second;
   }
-  const auto definition = vocabulary_.definitions.find(name);
-  if (definition == vocabulary_.definitions.end()) return -1;
-  const auto [entry, is_new] = definitions_.try_emplace(name, -1);
-  if (is_new) entry->second = expression(definition->second);
-  if (entry->second < 0) throw InputError(fmt::format("the definition of '{}' uses itself", name));
-  return entry->second;
+  return -1;
 }
 
 int Parser::resolve(const std::string& name) {
@@ -360,6 +384,10 @@ int Parser::differentiated(int node, const std::string& name, const std::string&
     node = graph_.differentiated(node, axis);
   }
   return node;
+}
+
+std::string own_name(const std::string& name, const std::string& experiment) {
+  return experiment.empty() ? name : fmt::format("{}[{}]", name, experiment);
 }
 
 bool is_reserved(const std::string& name) {

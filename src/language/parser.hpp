@@ -32,12 +32,15 @@ class Parser {
 
   /// Every declared name that has been read.
   std::set<std::string> used;
+  /// A name stands for this experiment's own, where it has one.
+  std::string experiment;
 
  private:
   class Reader;
 
   int resolve(const std::string& name);
   [[nodiscard]] int find(const std::string& name);
+  [[nodiscard]] int find_declared(const std::string& name);
   int differentiated(int node, const std::string& name, const std::string& letters);
   int call(Op op, int a, int b);
   int smoothing_width(int node, int field);
@@ -53,6 +56,8 @@ class Parser {
   int nesting_ = 0;
 };
 
+/// Such as ka[3]. The name itself if there is no experiment.
+std::string own_name(const std::string& name, const std::string& experiment);
 bool is_reserved(const std::string& name);
 bool is_identifier(std::string_view text);
 /// "; did you mean 'x'?" for the nearest of the names if one is near, and otherwise the list.

@@ -31,8 +31,8 @@ Term& add_equations(Reading& reading, const Entry& list, Term::Role role, const 
     if (role == Term::Role::equation && problem::reads(single, Argument::Kind::normal))
       entry.fail("a normal derivative belongs in a condition on the boundary");
   }
-  Term& term =
-      reading.study.problem.terms.emplace_back(Term{name, role, reading.formula(entries, true)});
+  Term& term = reading.study.problem.terms.emplace_back(
+      Term{own_name(name, reading.experiment), role, reading.formula(entries, true)});
   term.labels = texts_of(entries);
   return term;
 }
@@ -50,7 +50,8 @@ Term& read_prior(Reading& reading, const Entry& entry) {
   const auto axis = [&](const Entry& name) { return reading.coordinate(name, name.text()); };
   if (kind == "constant") {
     takes({"at", "name"});
-    priors::constant(problem, entry.require("name").text(), reading.formula(of, of.text()), region);
+    priors::constant(problem, own_name(entry.require("name").text(), reading.experiment),
+                     reading.formula(of, of.text()), region);
     return problem.terms.back();
   }
   if (kind == "bounded") {
@@ -100,9 +101,7 @@ void read_weight(const Entry& entry, Term& term) {
   if (term.weight <= 0) weight->fail("a weight must be positive");
 }
 
-}  // namespace
-
-void read_physics(Reading& reading) {
+void read_terms(Reading& reading) {
   Problem& problem = reading.study.problem;
   add_equations(reading, reading.root.require("equations"), Term::Role::equation, "the equations");
   for (const Entry& entry : reading.root.items("conditions")) {
@@ -122,8 +121,15 @@ void read_physics(Reading& reading) {
   for (const Entry& entry : reading.root.items("priors")) {
     read_weight(entry, *entry.locating([&] { return &read_prior(reading, entry); }));
   }
+}
+
+}  // namespace
+
+void read_physics(Reading& reading) {
+  Problem& problem = reading.study.problem;
+  reading.for_each_experiment([&] { read_terms(reading); });
   // Finitely many readings never fix a whole function, so an unknown one is taken to be smooth.
-  const std::size_t equations = problem.terms.front().labels.size();
+  const std::size_t equations = problem.terms.front().labels.size() * reading.experiments.size();
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     const bool sought =
         !problem.fields[f].options.depends_on.empty() && problem.fields.size() > equations;

@@ -58,7 +58,7 @@ ProblemFile read_problem_file(const std::filesystem::path& path,
   const language::Entry& root = reading.root;
   root.allow({"title", "fields", "positive", "equations", "domain", "shapes", "constants",
               "unknowns", "definitions", "inputs", "conditions", "events", "priors", "data",
-              "reference", "network", "training"});
+              "experiments", "reference", "network", "training"});
   Study& study = reading.study;
   const auto title = root.find("title");
   study.title = title ? title->text() : path.stem().string();

@@ -24,6 +24,7 @@ int position(const std::vector<Named>& list, const Entry& place, const std::stri
 
 double constant_in(Reading& reading, const Entry& place, std::string_view text) {
   Parser parser(reading.study.problem, reading.study.vocabulary);
+  parser.experiment = reading.experiment;
   const double value = place.locating([&] { return parser.constant(text); });
   reading.used.merge(parser.used);
   return value;
@@ -45,6 +46,7 @@ std::vector<double> Reading::constants(const Entry& list, std::size_t count) {
 
 Formula Reading::formula(const std::vector<Entry>& texts, bool as_equations) {
   Parser parser(study.problem, study.vocabulary, as_equations);
+  parser.experiment = experiment;
   std::vector<int> nodes;
   nodes.reserve(texts.size());
   for (const Entry& entry : texts) {
@@ -58,6 +60,7 @@ Formula Reading::formula(const std::vector<Entry>& texts, bool as_equations) {
 
 Formula Reading::formula(const Entry& place, const std::string& text) {
   Parser parser(study.problem, study.vocabulary);
+  parser.experiment = experiment;
   Formula result = place.locating([&] { return parser.compile({parser.expression(text)}); });
   used.merge(parser.used);
   return result;
@@ -68,7 +71,7 @@ Coordinate Reading::coordinate(const Entry& place, const std::string& name) cons
 }
 
 Field Reading::field(const Entry& place, const std::string& name) const {
-  return {position(study.problem.fields, place, name, "field")};
+  return {position(study.problem.fields, place, own_name(name, experiment), "field")};
 }
 
 Shape Reading::shape(const Entry& place, const std::string& name) {
@@ -111,19 +114,21 @@ Region Reading::region(const Entry& at) {
 }
 
 Table Reading::table(const Entry& file, const std::vector<std::string>& coordinates,
-                     const std::vector<std::string>& quantities) {
+                     const std::vector<std::string>& quantities, const Table::Extras& extras) {
   const std::filesystem::path path = folder / file.text();
   study.sources.push_back(path);
   if (std::error_code ignored; !exists(path, ignored)) {
     file.fail(
         fmt::format("cannot find {}; paths start from the problem file's folder", path.string()));
   }
-  Table result = read_table(path, coordinates, quantities);
+  Table result = read_table(path, coordinates, quantities, extras);
   study.notes.insert(study.notes.end(), result.notes.begin(), result.notes.end());
   return result;
 }
 
-Table Reading::located_table(const Entry& entry, const std::vector<std::string>& quantities) {
+Table Reading::located_table(const Entry& entry, const std::vector<std::string>& quantities,
+                             Table::Extras extras) {
+  extras.label = experiment_column;
   const Domain& domain = study.problem.domain;
   std::vector<std::optional<Entry>> mapped(domain.ranges.size());
   for (const Entry& member : entry.members("coordinates"))
@@ -133,7 +138,7 @@ Table Reading::located_table(const Entry& entry, const std::vector<std::string>&
     const std::optional<Entry>& name = mapped[axis];
     if (!name || name->is_text()) columns.push_back(name ? name->text() : domain.ranges[axis].name);
   }
-  Table table = this->table(entry.require("file"), columns, quantities);
+  Table table = this->table(entry.require("file"), columns, quantities, extras);
   for (int axis = 0; axis < domain.dimension(); ++axis) {
     const std::optional<Entry>& fixed = mapped[axis];
     if (!fixed || fixed->is_text()) continue;

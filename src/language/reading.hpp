@@ -20,6 +20,21 @@ struct Reading {
   /// Where each name was declared, and the names that something reads.
   std::map<std::string, Entry> declared{};
   std::set<std::string> used{};
+  /// Each experiment has its own fields, equations and readings. A file without any has one, with
+  /// no name.
+  std::vector<std::string> experiments{""};
+  std::string experiment_column{};
+  /// The one that is being read.
+  std::string experiment{};
+
+  template <class Read>
+  void for_each_experiment(Read read) {
+    for (const std::string& label : experiments) {
+      experiment = label;
+      read();
+    }
+    experiment.clear();
+  }
 
   /// A number, or an expression of constants.
   double constant(const Entry& entry);
@@ -33,14 +48,17 @@ struct Reading {
   /// The value of `at`.
   Region region(const Entry& at);
   Table table(const Entry& file, const std::vector<std::string>& coordinates,
-              const std::vector<std::string>& quantities);
+              const std::vector<std::string>& quantities, const Table::Extras& extras = {});
   /// The entry's file, with a column for each of the domain's coordinates. A coordinate may be
-  /// mapped to a column of another name, or fixed at a number.
-  Table located_table(const Entry& entry, const std::vector<std::string>& quantities);
+  /// mapped to a column of another name, or fixed at a number. Its labels are the experiments.
+  Table located_table(const Entry& entry, const std::vector<std::string>& quantities,
+                      Table::Extras extras = {});
 };
 
 /// Constants, the domain and its shapes, fields, unknowns, inputs and definitions.
 void read_declarations(Reading& reading, const std::map<std::string, double>& settings);
+/// Their names and their own constants, from the tables of readings.
+void read_experiments(Reading& reading);
 /// Equations, conditions and priors.
 void read_physics(Reading& reading);
 void read_events(Reading& reading);

@@ -25,6 +25,8 @@ class PatchFields final : public forward::Approximation {
     std::vector<std::vector<double>> subdivision;
     Vector magnitudes;
     double work = 0;
+    /// It is not to be marched.
+    bool shoots = false;
   };
 
   /// Each patch's lower end, then its half-width.

@@ -53,6 +53,19 @@ Guess level_guess(const Line& line, double level) {
       [=](int variable, int order, double /*place*/) { return order == 0 ? levels[variable] : 0; };
 }
 
+Subdivision subdivision_at(const Discretization& d, const std::vector<double>& shares_of_line) {
+  Subdivision subdivision;
+  for (const Segment& segment : d.segments) {
+    std::vector<double>& shares = subdivision.emplace_back();
+    for (const double share : shares_of_line) {
+      const double place = d.system.range.lower + share * d.system.range.length();
+      if (!segment.place && place > segment.lower && place < segment.upper)
+        shares.push_back((place - segment.lower) / (segment.upper - segment.lower));
+    }
+  }
+  return subdivision;
+}
+
 /// Whether the equations may jump where only the solution shows it.
 bool has_hidden_switches(const analysis::LineSystem& system) {
   using expression::Op;
@@ -125,7 +138,8 @@ std::string PatchSolver::spend(double work, const Discretization& d, const Mesh&
 Mesh PatchSolver::solve_from(const Discretization& d, const Guess& guess, bool continuing) {
   const analysis::LineSystem& system = d.system;
   const Budget budget = [&](double work, const Mesh& mesh) { return spend(work, d, mesh); };
-  if (system.starts_from_initial_values()) {
+  if (shoots_ && subdivision_.empty()) subdivision_ = subdivision_at(d, start_.shooting_shares);
+  if (system.starts_from_initial_values() && !shoots_) {
     const InitialState start = initial_state(d, guess);
     if (!start.undefined.empty()) return {{}, Extents(d), start.undefined, false, {}, true};
     const bool settles_all =
@@ -242,6 +256,7 @@ forward::Result PatchSolver::solve(double goal) {
   if (solved.result.stop == forward::Stop::failed) return solved.result;
   add_differences(goal, solved);
   solved.fields->restart.work = work_;
+  solved.fields->restart.shoots = shoots_;
   solved.result.constraints = constraints_among(solved.misses);
   return solved.result;
 }
@@ -265,6 +280,7 @@ void PatchSolver::follow(const PatchFields& fields, const Vector& step) {
   start_.only_this_guess = true;
   subdivision_ = fields.restart.subdivision;
   expected_ = fields.restart.magnitudes;
+  shoots_ = fields.restart.shoots;
 }
 
 void PatchSolver::move(const forward::Result& from, const Vector& step) {

@@ -40,6 +40,9 @@ class PatchSolver final : public forward::Solver {
     /// Otherwise, further guesses and continuation follow.
     bool only_this_guess = false;
     double budget = usual_budget;
+    /// Empty, or the ends of patches that resolve the guess, as shares of the line. All are then
+    /// solved at once, as in multiple shooting, so that the solution nearest to the guess is found.
+    std::vector<double> shooting_shares{};
   };
 
   PatchSolver(const Line& line, forward::Record& record, Start start)
@@ -60,6 +63,7 @@ class PatchSolver final : public forward::Solver {
   const Line& line_;
   forward::Record& record_;
   Start start_;
+  bool shoots_ = !start_.shooting_shares.empty();
   Subdivision subdivision_;
   Vector expected_;
   double work_ = 0;

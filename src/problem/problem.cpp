@@ -73,6 +73,40 @@ void validate_cloud(const Domain& domain, const std::string& name, const Points&
   }
 }
 
+void validate_details(const Term& term) {
+  const NoiseDetails& details = term.details;
+  const std::size_t count = term.values.size();
+  const std::size_t outputs = term.formula.outputs();
+  require((details.deviations.empty() || details.deviations.size() == count) &&
+              (details.censoring.empty() || details.censoring.size() == count) &&
+              (details.lines.empty() || details.lines.size() * outputs == count),
+          "the details of '{}' do not match its readings in number", term.name);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double value = term.values[i];
+    const bool censored = !details.censoring.empty() && details.censoring[i] != Censoring::none;
+    const char* fault =
+        std::isnan(value) ? nullptr
+        : !details.deviations.empty() &&
+                !(details.deviations[i] > 0 && std::isfinite(details.deviations[i]))
+            ? "needs a positive standard deviation"
+        : details.model == NoiseModel::lognormal && value <= 0
+            ? "must be positive under lognormal noise"
+        : details.model == NoiseModel::poisson && value < 0 ? "is a count, and cannot be negative"
+        : censored && details.model != NoiseModel::normal && details.model != NoiseModel::lognormal
+            ? "is a limit, which takes normal or lognormal noise"
+        : censored && details.correlation == Correlation::ar1
+            ? "is a limit, and so fits no autoregression"
+            : nullptr;
+    if (fault == nullptr) continue;
+    throw InputError(fmt::format(
+        "the reading {} {} of '{}' {}", details.lines.empty() ? "number" : "on line",
+        details.lines.empty() ? i / outputs + 1 : details.lines[i / outputs], term.name, fault));
+  }
+  require(details.correlation != Correlation::ar1 ||
+              (details.model != NoiseModel::student && term.region.cloud->dimension == 1),
+          "'{}': an autoregression needs one coordinate, and noise without heavy tails", term.name);
+}
+
 void validate_term(const Problem& problem, const Term& term) {
   const std::string& name = term.name;
   const std::size_t outputs = term.formula.outputs();
@@ -100,6 +134,7 @@ void validate_term(const Problem& problem, const Term& term) {
   require(std::none_of(term.values.begin(), term.values.end(),
                        [](double value) { return std::isinf(value); }),
           "a reading of '{}' is infinite", name);
+  validate_details(term);
   require(term.noise.size() <= 1 || term.noise.size() == outputs,
           "'{}' needs one noise level, or one for each of its {} outputs", name, outputs);
   for (const double noise : term.noise) {
@@ -170,9 +205,11 @@ Term& Problem::condition(std::string name, Region region, Formula formula,
 }
 
 Term& Problem::observe(std::string name, Formula formula, Readings readings) {
-  return terms.emplace_back(Term{std::move(name), Term::Role::observation, std::move(formula),
-                                 at(std::move(readings.points)), std::move(readings.values),
-                                 std::move(readings.noise)});
+  Term& term = terms.emplace_back(Term{std::move(name), Term::Role::observation, std::move(formula),
+                                       at(std::move(readings.points)), std::move(readings.values),
+                                       std::move(readings.noise)});
+  term.details = std::move(readings.details);
+  return term;
 }
 
 void Problem::event(std::string name, Formula place, std::vector<Field> targets, Formula values) {
@@ -239,6 +276,10 @@ void Problem::validate() const {
   for (const Term& term : terms) validate_term(*this, term);
   for (const auto& [name, formula] : derived) {
     validate_of_unknowns(*this, fmt::format("the derived quantity '{}'", name), formula);
+  }
+  for (const auto& [unknown, mean, deviation] : unknown_priors) {
+    require(within(unknown.index, unknowns.size()) && std::isfinite(mean) && deviation > 0,
+            "a prior on an unknown needs a finite mean and a positive standard deviation");
   }
   for (const Event& event : events) validate_event(*this, event);
   for (const auto& [coordinate, place] : breaks) {

@@ -86,8 +86,9 @@ int highest_order(const Problem& problem, int field) {
 }
 
 std::optional<Field> gauge_invariant(const Problem& problem, int field) {
+  if (problem.domain.is_line()) return std::nullopt;
   std::optional<Field> slope;
-  bool value_matters = problem.domain.is_line();
+  bool value_matters = false;
   for_each_read(problem, [&](const Term&, const Argument& argument) {
     if (argument.index != field) return;
     const int order = jets::order(argument.derivative);

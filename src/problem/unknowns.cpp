@@ -1,5 +1,7 @@
 #include "problem/unknowns.hpp"
 
+#include <algorithm>
+
 namespace jetpinn::problem {
 
 double UnknownMap::value(double parameter) const {
@@ -21,6 +23,17 @@ double UnknownMap::parameter(double value) const {
   if (std::isinf(lower)) return std::isinf(upper) ? value / scale : std::log(upper - value);
   if (std::isinf(upper)) return std::log(value - lower);
   return std::log((value - lower) / (upper - value));
+}
+
+double UnknownMap::after_linear_step(double from, double step) const {
+  // Nearer than this share of a bound's own size, rounding would put it on the bound.
+  constexpr double closest = 1e-12;
+  constexpr double least = 1e-200;
+  const auto inside = [&](double bound, double sign) {
+    return std::isinf(bound) ? bound : bound + sign * std::max(closest * std::abs(bound), least);
+  };
+  return parameter(std::clamp(value(from) + slope(from) * step, inside(bounds.lower, 1),
+                              inside(bounds.upper, -1)));
 }
 
 Unknowns Unknowns::at(const Problem& problem, const std::vector<double>& values) {

@@ -19,6 +19,9 @@ struct UnknownMap {
   [[nodiscard]] double value(double parameter) const;
   [[nodiscard]] double slope(double parameter) const;
   [[nodiscard]] double parameter(double value) const;
+  /// The parameter at which the value has changed as a step of the parameter would to first order,
+  /// but is not on a bound.
+  [[nodiscard]] double after_linear_step(double parameter, double step) const;
 };
 
 /// A value for each unknown, held as its parameter.

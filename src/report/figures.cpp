@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -118,7 +119,8 @@ std::vector<Plot> Figures::readings() const {
   std::vector<Plot> plots;
   for (const Term& term : study_.problem.terms) {
     if (term.role != Term::Role::observation || !term.region.cloud) continue;
-    const auto [points, values, noise] = thinned(*term.region.cloud, term.values, most_dots);
+    const auto [points, values, noise, details] =
+        thinned(*term.region.cloud, term.values, most_dots);
     const std::vector<double> fitted = summary_.solution.evaluate(term.formula, points);
     const std::vector<std::string> names = output_names(study_.problem, term);
     for (int k = 0; k < term.formula.outputs(); ++k) {
@@ -191,10 +193,63 @@ std::vector<Plot> Figures::fields() const {
   return plots;
 }
 
+std::vector<Plot> Figures::correlations() const {
+  constexpr std::size_t most_lags = 20;
+  std::vector<Plot> plots;
+  for (const Term& term : study_.problem.terms) {
+    if (term.role != Term::Role::observation || !term.region.cloud || !domain_.is_line()) continue;
+    const Points& points = *term.region.cloud;
+    const std::vector<double> all =
+        minus(term.values, summary_.solution.evaluate(term.formula, points));
+    const std::vector<std::string> names = output_names(study_.problem, term);
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      std::multimap<double, double> in_order;
+      for (std::size_t row = k; row < all.size(); row += names.size()) {
+        if (!std::isnan(all[row]))
+          in_order.emplace(points.coordinates[row / names.size()], all[row]);
+      }
+      if (in_order.size() < most_lags) continue;
+      std::vector<double> misses;
+      misses.reserve(in_order.size());
+      for (const auto& [place, miss] : in_order) misses.push_back(miss);
+      const auto products = [&](std::ptrdiff_t lag) {
+        return std::inner_product(misses.begin() + lag, misses.end(), misses.begin(), 0.0);
+      };
+      Series measured{"measured", Style::dots, 1, {}, {}};
+      for (int lag = 1; lag <= static_cast<int>(std::min(most_lags, misses.size() / 4)); ++lag) {
+        measured.x.push_back(lag);
+        measured.y.push_back(products(lag) / products(0));
+      }
+      const Series white{"white noise",
+                         Style::band,
+                         0,
+                         measured.x,
+                         std::vector(measured.x.size(), 0.0),
+                         std::vector(measured.x.size(), 2 / std::sqrt(misses.size()))};
+      plots.push_back({names[k], "lag in readings", "", {white, measured}});
+    }
+  }
+  return plots;
+}
+
+std::vector<Plot> Figures::profiles() const {
+  std::vector<Plot> plots;
+  for (const Estimate& unknown : summary_.unknowns) {
+    Series curve{"", Style::line, 0, {}, {}};
+    for (const auto& [value, root] : unknown.profile) {
+      curve.x.push_back(value);
+      curve.y.push_back(root);
+    }
+    if (curve.x.size() > 1)
+      plots.push_back({unknown.name, unknown.name, "standard errors", {curve}});
+  }
+  return plots;
+}
+
 std::vector<Plot> Figures::errors() const {
   std::vector<Plot> plots;
   for (const Reference& reference : study_.references) {
-    const auto [points, values, noise] =
+    const auto [points, values, noise, details] =
         thinned(reference.points, reference.values, domain_.is_line() ? most_dots : 40000);
     const std::vector<double> misses =
         minus(summary_.solution.evaluate(reference.formula, points), values);

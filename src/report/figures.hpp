@@ -15,6 +15,9 @@ class Figures {
   Figures(const Study& study, const Summary& summary);
 
   [[nodiscard]] std::vector<Plot> readings() const;
+  /// Of each series' residuals with themselves.
+  [[nodiscard]] std::vector<Plot> correlations() const;
+  [[nodiscard]] std::vector<Plot> profiles() const;
   [[nodiscard]] std::vector<Plot> fields() const;
   [[nodiscard]] std::vector<Plot> errors() const;
   [[nodiscard]] std::vector<Plot> residuals() const;

@@ -78,7 +78,7 @@ void OutputFolder::finish(const Summary& summary) const {
                                   summary.iterations}));
   files.add(folder_ / "report.html", to_html(study_, summary));
   files.add(folder_ / "history.csv", report::history_csv(problem, summary));
-  files.add(folder_ / "observations.csv", report::observations_csv(problem));
+  files.add(folder_ / "observations.csv", report::observations_csv(problem, summary.solution));
   files.add(folder_ / "solution.csv", to_csv(columns, grid.points, fields));
   files.add(folder_ / "uncertainty.csv",
             report::uncertainty_csv(problem, summary.solution, grid.points));

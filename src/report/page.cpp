@@ -99,6 +99,8 @@ std::string to_html(const Study& study, const Summary& summary) {
              escaped(study.title), report::style, name(summary.verdict), escaped(summary.reason)) +
          report::estimates(summary) + report::list(report::remarks(study, summary)) +
          section("The fit against the readings", "", figures.readings()) +
+         section("Correlation of the residuals", "", figures.correlations()) +
+         section("Profiles of the likelihood", "", figures.profiles()) +
          section("Fields", "", figures.fields()) +
          section("Error against the truth", report::table(errors), figures.errors()) +
          section("Residual on fresh points", "", figures.residuals()) +

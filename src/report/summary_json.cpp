@@ -20,7 +20,8 @@ Json by_name(const std::vector<Estimate>& estimates) {
     object[estimate.name] = {{"value", estimate.value},
                              {"std_error", or_null(estimate.std_error)},
                              {"interval", or_null(estimate.interval)},
-                             {"identifiable", estimate.identifiable}};
+                             {"identifiable", estimate.identifiable},
+                             {"at_bound", estimate.at_bound}};
   }
   return object;
 }
@@ -60,6 +61,8 @@ std::string to_json(const Study& study, const Summary& summary) {
             {"combinations", by_name(summary.combinations)},
             {"correlations", Json::object()},
             {"alternatives", Json::array()},
+            {"starts", Json::array()},
+            {"fit", nullptr},
             {"noise", Json::object()},
             {"p_value", or_null(summary.p_value)},
             {"accuracy", summary.accuracy},
@@ -75,6 +78,18 @@ std::string to_json(const Study& study, const Summary& summary) {
   }
   for (const auto& values : summary.alternatives)
     json["alternatives"].push_back(labelled(all, values));
+  for (const StartReport& start : summary.starts) {
+    json["starts"].push_back({{"origin", start.origin},
+                              {"unknowns", labelled(all, start.unknowns)},
+                              {"deviance", start.deviance}});
+  }
+  if (const auto& fit = summary.fit) {
+    json["fit"] = {{"sum_of_squares", fit->sum_of_squares},
+                   {"deviance", fit->deviance},
+                   {"aic", fit->aic},
+                   {"readings", fit->readings},
+                   {"degrees_of_freedom", fit->degrees_of_freedom}};
+  }
   for (const NoiseReport& noise : summary.noise) {
     json["noise"][noise.term] = {{"levels", noise.levels}, {"stated", noise.stated}};
   }

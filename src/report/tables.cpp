@@ -54,7 +54,7 @@ std::string history_csv(const Problem& problem, const Summary& summary) {
   return text;
 }
 
-std::string observations_csv(const Problem& problem) {
+std::string observations_csv(const Problem& problem, const Solution& solution) {
   std::vector<std::string> quantities;
   for (const Term& term : problem.terms) {
     if (term.role != Term::Role::observation) continue;
@@ -62,6 +62,7 @@ std::string observations_csv(const Problem& problem) {
       if (std::count(quantities.begin(), quantities.end(), name) == 0) quantities.push_back(name);
     }
   }
+  const std::size_t width = 3 * quantities.size();
   Points points(problem.domain.dimension(), {});
   std::vector<double> values;
   for (const Term& term : problem.terms) {
@@ -70,17 +71,23 @@ std::string observations_csv(const Problem& problem) {
     const std::size_t first = values.size();
     points.coordinates.insert(points.coordinates.end(), term.region.cloud->coordinates.begin(),
                               term.region.cloud->coordinates.end());
-    values.resize(points.size() * quantities.size(), NAN);
+    values.resize(points.size() * width, NAN);
+    const std::vector<double> fitted = solution.evaluate(term.formula, *term.region.cloud);
     for (std::size_t k = 0; k < names.size(); ++k) {
       const std::size_t column =
           std::find(quantities.begin(), quantities.end(), names[k]) - quantities.begin();
       for (std::size_t i = k; i < term.values.size(); i += names.size()) {
-        values[first + i / names.size() * quantities.size() + column] = term.values[i];
+        double* row = &values[first + i / names.size() * width];
+        row[column] = term.values[i];
+        row[quantities.size() + 2 * column] = fitted[i];
+        row[quantities.size() + 2 * column + 1] = term.values[i] - fitted[i];
       }
     }
   }
   std::vector<std::string> names = names_of(problem.domain.ranges);
   names.insert(names.end(), quantities.begin(), quantities.end());
+  for (const std::string& name : quantities)
+    names.insert(names.end(), {name + " fitted", name + " residual"});
   return to_csv(names, points, values);
 }
 

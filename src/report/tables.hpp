@@ -12,7 +12,8 @@ namespace jetpinn::report {
 Grid solution_grid(const Domain& domain);
 
 std::string history_csv(const Problem& problem, const Summary& summary);
-std::string observations_csv(const Problem& problem);
+/// The readings, then for each quantity its fitted values and its residuals.
+std::string observations_csv(const Problem& problem, const Solution& solution);
 /// Each field's 95% band, and its derivative with respect to each unknown.
 std::string uncertainty_csv(const Problem& problem, const Solution& solution, const Points& points);
 /// Legacy VTK, for two or three coordinates.

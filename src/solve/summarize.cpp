@@ -1,11 +1,34 @@
 #include "solve/summarize.hpp"
 
+#include <cmath>
+
+#include "problem/terms.hpp"
 #include "solve/solution_state.hpp"
 #include "statistics/advice.hpp"
 #include "statistics/estimates.hpp"
 #include "verify/verdict.hpp"
 
 namespace jetpinn::solver {
+namespace {
+
+FitReport report_fit(const Problem& problem, const verify::Evidence& evidence) {
+  const statistics::Regression& regression = evidence.fit().regression;
+  FitReport report{0, regression.deviance, 0, 0, regression.freedom};
+  for (const Term& term : problem.terms) {
+    if (term.role != Term::Role::observation || !term.region.cloud) continue;
+    const Vector fitted = evidence.answer->values(term.formula, *term.region.cloud);
+    for (Index row = 0; row < fitted.size(); ++row) {
+      if (std::isnan(term.values[row])) continue;
+      report.sum_of_squares += std::pow(fitted[row] - term.values[row], 2);
+      ++report.readings;
+    }
+  }
+  const auto levels = static_cast<double>(regression.shares.size());
+  report.aic = report.deviance + 2 * (regression.readings - regression.freedom + levels);
+  return report;
+}
+
+}  // namespace
 
 Summary summarize(const Problem& problem, const analysis::Structure& structure, const Plan& plan,
                   const verify::Evidence& evidence, const forward::Record& record) {
@@ -15,6 +38,8 @@ Summary summarize(const Problem& problem, const analysis::Structure& structure, 
   summary.method = plan.description;
   summary.accuracy = evidence.accuracy;
   summary.noise = fit.regression.noise;
+  if (problem::has_readings(problem) && fit.converged())
+    summary.fit = report_fit(problem, evidence);
   summary.p_value = fit.regression.p_value;
   report_estimates(problem, fit, evidence.answer->unknowns().values(), summary);
   for (std::size_t i = 1; i < evidence.fits.size(); ++i)

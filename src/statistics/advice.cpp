@@ -14,10 +14,16 @@ namespace {
 double expected_noise(const Problem& problem, const Fit& fit, int field) {
   const double size = fit.fields().size(field);
   double relative = 0;
-  auto report = fit.regression.noise.begin();
   for (const Term& term : problem.terms) {
     if (term.role != Term::Role::observation) continue;
-    const std::vector<double>& levels = (report++)->levels;
+    const std::vector<NoiseReport>& reports = fit.regression.noise;
+    const auto report = std::find_if(reports.begin(), reports.end(),
+                                     [&](const NoiseReport& r) { return r.term == term.name; });
+    // Other models have no level in the readings' own units.
+    if (report == reports.end() || term.details.model != NoiseModel::normal ||
+        !term.details.deviations.empty())
+      continue;
+    const std::vector<double>& levels = report->levels;
     const std::vector<Argument>& arguments = term.formula.arguments();
     const auto found =
         std::find(arguments.begin(), arguments.end(), Formula(Field{field}).arguments().front());
@@ -48,8 +54,10 @@ std::vector<Advice> advise(const Problem& problem, const Fit& fit) {
   const Points candidates =
       sample(problem.domain, {}, problem.domain.is_line() ? 201 : 1700, Layout::grid);
   const std::vector<double> slopes = fit.fields().unknowns().slopes();
+  constexpr std::size_t most_fields = 24;
   std::multimap<double, Advice, std::greater<>> ranked;
-  for (int field = 0; field < static_cast<int>(problem.fields.size()); ++field) {
+  for (int field = 0;
+       field < static_cast<int>(problem.fields.size()) && ranked.size() < most_fields; ++field) {
     // What has not been measured may not be measurable.
     if (problem::has_readings(problem) &&
         !problem::is_read(problem, Term::Role::observation, field))

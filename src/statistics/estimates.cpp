@@ -124,7 +124,7 @@ class Estimator {
     result.identifiable = regression_.noise_known && std::isfinite(error) &&
                           regression_.determines(gradient(quantity));
     if (!result.identifiable) return result;
-    const double width = regression_.quantile() * error;
+    const double width = regression_.quantile(gradient(quantity)) * error;
     result.std_error = error;
     result.interval = {std::max(quantity.value - width, quantity.bounds.lower),
                        std::min(quantity.value + width, quantity.bounds.upper)};
@@ -135,6 +135,24 @@ class Estimator {
   const Regression& regression_;
   std::vector<double> slopes_;
 };
+
+void allow_for_bound_and_profile(const Fit& fit, int unknown, const Bounds& bounds,
+                                 Estimate& estimate) {
+  if (!estimate.identifiable) return;
+  estimate.at_bound = fit.regression.steps.is_at_bound(unknown);
+  if (estimate.at_bound) {
+    estimate.value =
+        estimate.value - bounds.lower < bounds.upper - estimate.value ? bounds.lower : bounds.upper;
+  }
+  const auto profile = fit.profiles.find(unknown);
+  if (profile == fit.profiles.end()) return;
+  estimate.profile = profile->second.points;
+  estimate.interval = profile->second.interval;
+  if (std::isfinite(profile->second.interval[1] - profile->second.interval[0])) return;
+  estimate.identifiable = false;
+  estimate.std_error.reset();
+  estimate.interval.reset();
+}
 
 }  // namespace
 
@@ -149,21 +167,22 @@ void report_estimates(const Problem& problem, const Fit& fit, const std::vector<
     quantities.push_back({unknown.name, values[k], Vector::Unit(count, k), unknown.bounds});
     summary.unknowns.push_back(estimator.estimate(quantities.back()));
     if (!summary.unknowns.back().identifiable) loose.push_back(k);
+    allow_for_bound_and_profile(fit, static_cast<int>(k), unknown.bounds, summary.unknowns.back());
   }
   for (const DerivedQuantity& derived : problem.derived) {
     summary.derived.push_back(
         estimator.estimate(quantities.emplace_back(derived_quantity(derived, values))));
   }
 
-  const auto error_of = [&](const Quantity& quantity) {
-    return summary[quantity.name].std_error.value_or(std::numeric_limits<double>::quiet_NaN());
-  };
-  for (const Quantity& a : quantities) {
+  Matrix gradients(fit.regression.covariance.rows(), static_cast<Index>(quantities.size()));
+  for (Index i = 0; i < gradients.cols(); ++i) {
+    const Estimate& own = i < count ? summary.unknowns[i] : summary.derived[i - count];
+    gradients.col(i) = estimator.gradient(quantities[i]) / own.std_error.value_or(NAN);
+  }
+  const Matrix correlations = gradients.transpose() * fit.regression.covariance * gradients;
+  for (const auto& column : correlations.colwise()) {
     std::vector<double>& row = summary.correlations.emplace_back();
-    for (const Quantity& b : quantities) {
-      row.push_back(
-          std::clamp(estimator.covariance(a, b) / (error_of(a) * error_of(b)), -1.0, 1.0));
-    }
+    for (const double value : column) row.push_back(std::clamp(value, -1.0, 1.0));
   }
 
   if (loose.size() < 2 || !fit.regression.noise_known) return;

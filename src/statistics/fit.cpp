@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -13,45 +12,33 @@ namespace {
 
 namespace column = forward::column;
 
-/// In the order of the first coordinate, so that neighbours can be compared.
-void append_readings(const Term& term, const forward::Result& solution, std::vector<Series>& all) {
-  if (!term.region.cloud) return;
-  const Points& points = *term.region.cloud;
-  const Index outputs = term.formula.outputs();
-  const Matrix response = solution.fields->respond(term.formula, points);
-  std::vector<Index> order(points.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto is_before = [&](Index a, Index b) { return points[a][0] < points[b][0]; };
-  if (points.dimension == 1 && !std::is_sorted(order.begin(), order.end(), is_before))
-    std::stable_sort(order.begin(), order.end(), is_before);
-  Index k = 0;
-  for (Series& series : series_of(term)) {
-    std::vector<Index> rows;
-    for (const Index point : order) {
-      if (!std::isnan(term.values[point * outputs + k])) rows.push_back(point * outputs + k);
-    }
-    series.rows = response(rows, Eigen::all);
-    series.rows.col(column::value) +=
-        series.rows.col(column::correction) -
-        Eigen::Map<const Vector>(term.values.data(), response.rows())(rows);
-    series.solver_error = solution.uncorrected_error * series.size;
-    all.push_back(std::move(series));
-    ++k;
+Room room_of(const forward::Approximation& fields, std::optional<int> held) {
+  const problem::Unknowns unknowns = fields.unknowns();
+  Room room{Vector::Constant(fields.directions(), HUGE_VAL), {}};
+  room.above = room.below;
+  for (int k = 0; k < unknowns.size(); ++k) {
+    const problem::UnknownMap& map = unknowns.maps[k];
+    const double value = map.value(unknowns.parameters[k]);
+    const double slope = map.slope(unknowns.parameters[k]);
+    (slope > 0 ? room.below : room.above)[k] =
+        k == held ? 0 : (value - map.bounds.lower) / std::abs(slope);
+    (slope > 0 ? room.above : room.below)[k] =
+        k == held ? 0 : (map.bounds.upper - value) / std::abs(slope);
   }
+  return room;
 }
 
 }  // namespace
 
-std::vector<Series> series_of(const Term& observation) {
+std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,
+                                 Index directions) {
   std::vector<Series> all;
-  const bool stated = !observation.noise.empty();
-  for (const double size : problem::reading_sizes(observation)) {
-    all.push_back({observation.name,
-                   {},
-                   size,
-                   stated ? Series::Noise::stated : Series::Noise::estimated,
-                   stated ? observation.noise[all.size() % observation.noise.size()] : size,
-                   observation.weight});
+  for (const auto& [unknown, mean, deviation] : problem.unknown_priors) {
+    const int k = unknown.index;
+    Matrix row = Matrix::Zero(1, column::first_sensitivity + directions);
+    row(column::value) = (unknowns.maps[k].value(unknowns.parameters[k]) - mean) / deviation;
+    row(column::first_sensitivity + k) = unknowns.maps[k].slope(unknowns.parameters[k]) / deviation;
+    all.push_back({"", row, 1, Series::Noise::prior});
   }
   return all;
 }
@@ -61,45 +48,60 @@ Vector field_effects(const Problem& problem, const forward::Approximation& field
   // mode that the probe misses against its own unit.
   constexpr double least_effect = 1e-2;
   if (fields.directions() == 0) return {};
-  Vector effects = forward::Probe(problem, fields)
-                       .respond(fields)
-                       .rightCols(fields.directions())
-                       .colwise()
-                       .norm();
+  Vector effects = fields.effects(problem);
   const problem::Unknowns unknowns = fields.unknowns();
   for (Index k = 0; k < effects.size(); ++k) {
-    const bool is_free = k < unknowns.size() && unknowns.maps[k].is_free();
-    const double units = is_free ? std::max(std::abs(unknowns.parameters[k]), 1.0) : 1;
-    effects[k] = std::fmax(effects[k], least_effect / units);
+    double unit = 1;
+    if (k < unknowns.size()) {
+      // Near a bound, its relative change is next to none. There its start gives the unit.
+      const problem::UnknownMap& map = unknowns.maps[k];
+      unit = map.is_free() ? std::abs(unknowns.parameters[k])
+                           : map.slope(map.parameter(problem.unknowns[k].start)) /
+                                 map.slope(unknowns.parameters[k]);
+    }
+    effects[k] = std::fmax(effects[k], least_effect / std::clamp(unit, 1.0, 1e100));
   }
   return effects;
 }
 
-Fit linearized_fit(const Problem& problem, forward::Result solution) {
+Fit linearized_fit(const Problem& problem, forward::Result solution, std::optional<int> held) {
+  Fit fit{std::move(solution), {}};
+  const forward::Approximation& fields = fit.fields();
+  fit.failure = fit.solution.failure;
   std::vector<Series> all;
   for (const Term& term : problem.terms) {
-    if (term.role == Term::Role::observation) append_readings(term, solution, all);
+    if (term.role != Term::Role::observation || !term.region.cloud || !fit.converged()) continue;
+    for (Series& series : series_of(term, fields.respond(term.formula, *term.region.cloud),
+                                    fit.solution.uncorrected_error)) {
+      if (!std::isfinite(series.rows.squaredNorm()))
+        fit.failure = fmt::format("'{}' is not a finite number at every reading.", term.name);
+      all.push_back(std::move(series));
+    }
   }
-  if (solution.constraints.rows() > 0) {
-    all.push_back({"", solution.constraints, 1 / std::sqrt(solution.constraints.rows()),
-                   Series::Noise::model, std::max(solution.error, least_noise)});
-  }
-  Fit fit{std::move(solution), {}};
-  fit.failure = fit.solution.failure;
-  const auto is_finite = [](const Series& series) {
-    return std::isfinite(series.rows.squaredNorm());
-  };
-  if (fit.converged() && !std::all_of(all.begin(), all.end(), is_finite))
-    fit.failure = "What is observed is not a finite number at every reading.";
   if (!fit.converged()) {
     fit.solution.stop = forward::Stop::failed;
-    fit.regression = regress({}, Vector::Ones(fit.fields().directions()), 0);
+    fit.regression = regress({}, Vector::Ones(fields.directions()), 0);
     fit.regression.deviance = fit.regression.unexplained = HUGE_VAL;
     return fit;
   }
-  fit.regression =
-      regress(std::move(all), field_effects(problem, fit.fields()), fit.solution.error);
+  for (Series& prior : prior_series(problem, fields.unknowns(), fields.directions()))
+    all.push_back(std::move(prior));
+  if (const Matrix& rows = fit.solution.constraints; rows.rows() > 0) {
+    all.push_back({"", rows, 1 / std::sqrt(rows.rows()), Series::Noise::model,
+                   std::max(fit.solution.error, least_noise)});
+  }
+  fit.regression = regress(std::move(all), field_effects(problem, fields), fit.solution.error,
+                           room_of(fields, held));
   return fit;
+}
+
+Vector Fit::parameter_step(Vector step) const {
+  const problem::Unknowns own = fields().unknowns();
+  for (int k = 0; k < own.size(); ++k) {
+    if (regression.steps.is_linear(k) && step[k] != 0)
+      step[k] = own.maps[k].after_linear_step(own.parameters[k], step[k]) - own.parameters[k];
+  }
+  return step;
 }
 
 Vector Fit::change_to(const std::vector<double>& values) const {

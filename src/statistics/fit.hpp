@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +20,16 @@ struct Fit {
   /// The fields that conditions and readings leave partly free.
   std::vector<std::string> loose_fields{};
 
+  /// An interval from the likelihood's profile, where the quadratic one is off. An end that never
+  /// closes is infinite.
+  struct Profile {
+    std::array<double, 2> interval{};
+    /// The unknown's values, each with the signed root of the deviance's rise, in standard errors.
+    std::vector<std::array<double, 2>> points{};
+  };
+  /// By unknown.
+  std::map<int, Profile> profiles{};
+
   [[nodiscard]] bool converged() const { return failure.empty(); }
   [[nodiscard]] const forward::Approximation& fields() const { return *solution.fields; }
   [[nodiscard]] std::vector<double> unknowns() const { return fields().unknowns().values(); }
@@ -26,18 +39,24 @@ struct Fit {
   [[nodiscard]] Vector change_to(const std::vector<double>& values) const;
   [[nodiscard]] Vector distances_to(const std::vector<double>& values) const;
 
+  /// A step of the regression as one of the parameters.
+  [[nodiscard]] Vector parameter_step(Vector step) const;
+
   /// Notes the fields that these changes move, given as the probe's response to each.
   void find_loose_fields(const Problem& problem, const Matrix& moves);
 };
 
-/// The regression of the problem's readings, and of the solution's constraints.
-Fit linearized_fit(const Problem& problem, forward::Result solution);
+/// The regression of the problem's readings and priors, and of the solution's constraints. The
+/// unknown that is `held` takes no step.
+Fit linearized_fit(const Problem& problem, forward::Result solution,
+                   std::optional<int> held = std::nullopt);
+
+/// A series for each prior on an unknown, with this many sensitivities.
+std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,
+                                 Index directions);
 
 /// `Regression::field_effects`.
 Vector field_effects(const Problem& problem, const forward::Approximation& fields);
-
-/// An empty series for each of an observation's outputs, with its noise and size.
-std::vector<Series> series_of(const Term& observation);
 
 std::string too_inaccurate(double error, double tolerance);
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
 #include "forward/approximation.hpp"
+#include "statistics/noise_pool.hpp"
 
 namespace jetpinn::statistics {
 namespace {
@@ -18,51 +20,50 @@ using Noise = Series::Noise;
 /// sensitivities it is more, but never more than the second.
 constexpr double faintest_signal = 1e-4;
 constexpr double faintest_signal_at_most = 5e-3;
-/// A noise level needs about one reading to spare.
-constexpr double least_freedom = 0.5;
-constexpr int most_noise_rounds = 30;
+constexpr int most_noise_rounds = 100;
 
-/// A series with its sums of products.
-struct Summed : Series {
-  Matrix gram;
+/// The inverse of a positive definite matrix whose rows differ in scale; nothing if it is none.
+std::optional<Matrix> inverse_of(const Matrix& matrix) {
+  constexpr double least_pivot = 1e-7;
+  const Vector scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
+  Matrix factor = scales.asDiagonal() * matrix * scales.asDiagonal();
+  if (!scales.allFinite() || !linalg::cholesky(factor) ||
+      factor.diagonal().minCoeff() < least_pivot)
+    return std::nullopt;
+  Matrix inverse = scales.asDiagonal();
+  linalg::solve_factored(factor, inverse);
+  return scales.asDiagonal() * inverse;
+}
 
-  [[nodiscard]] double count() const { return static_cast<double>(rows.rows()); }
-  [[nodiscard]] double weight() const { return fixed_weight.value_or(emphasis / (noise * noise)); }
-  [[nodiscard]] Index directions() const { return gram.rows() - column::first_sensitivity; }
-  [[nodiscard]] auto information() const {
-    return gram.bottomRightCorner(directions(), directions());
-  }
-  [[nodiscard]] auto gradient(Index of) const { return gram.col(of).tail(directions()); }
-  [[nodiscard]] double squares() const { return gram(column::value, column::value); }
-  /// The rows' weight if their values were as large as their size.
-  [[nodiscard]] double per_size() const { return 1 / (std::max(count(), 1.0) * size * size); }
-};
-
-/// Sums over the series that share a noise level.
-struct Pool {
-  double squares_after_step = 0;
-  double squares = 0;
-  double count = 0;
-  double freedom = 0;
-  double size = 0;
-};
-
-/// With weights W and sensitivities S, the step is −A⁻¹·SᵀW·r where A = SᵀWS. For noise of variance
-/// Σ its covariance is A⁻¹·SᵀWΣWS·A⁻¹, which is A⁻¹ where W = Σ⁻¹.
+/// With weights W and sensitivities S, the step is −A⁻¹·SᵀW·r where A = SᵀWS. For noise of
+/// covariance Σ the step's is A⁻¹·SᵀWΣWS·A⁻¹, which is A⁻¹ where W = Σ⁻¹.
 class Engine {
  public:
   Engine(std::vector<Series> all, Vector field_effects) {
     result_.field_effects = std::move(field_effects);
+    std::map<std::tuple<std::string, Noise, int>, std::size_t> numbers;
     for (Series& series : all) {
-      Matrix gram = linalg::transposed_product(series.rows, series.rows);
-      all_.push_back({std::move(series), std::move(gram)});
+      const auto [entry, is_new] = numbers.try_emplace(
+          {series.term, series.kind,
+           series.pooled && series.kind == Noise::estimated ? -1 : series.output},
+          pools_.size());
+      if (is_new) pools_.emplace_back(size());
+      pools_[entry->second].add(std::move(series));
     }
   }
 
-  Regression run(double error) {
+  Regression run(double error, Room room) {
+    for (NoisePool& pool : pools_) pool.begin();
     split_directions(error);
-    fit();
-    for (int round = 0; round < most_noise_rounds && estimate_noise(); ++round) fit();
+    if (room.below.size() == 0) room.below = room.above = Vector::Constant(size(), HUGE_VAL);
+    fit(room);
+    for (int round = 0; round < most_noise_rounds; ++round) {
+      bool changed = false;
+      for (NoisePool& pool : pools_)
+        changed |= pool.estimate(result_.step(), result_.inverse_information);
+      if (!changed) break;
+      fit(room);
+    }
     judge_noise();
     set_covariance();
     return std::move(result_);
@@ -71,188 +72,126 @@ class Engine {
  private:
   [[nodiscard]] Index size() const { return result_.field_effects.size(); }
 
-  template <class Weight>
-  [[nodiscard]] Matrix information(Weight weight) const {
-    Matrix sum = Matrix::Zero(size(), size());
-    for (const Summed& series : all_) sum += weight(series) * series.information();
-    return sum;
-  }
-
   [[nodiscard]] Vector weighted_gradient(Index of) const {
     Vector sum = Vector::Zero(size());
-    for (const Summed& series : all_) sum += series.weight() * series.gradient(of);
+    for (const NoisePool& pool : pools_) pool.add_gradient(of, sum);
     return sum;
   }
 
   void split_directions(double error) {
-    const Matrix per_effect = result_.field_effects.cwiseInverse().asDiagonal();
-    const auto [squares, directions] = linalg::spectrum(
-        per_effect * information([](const Summed& s) { return s.per_size(); }) * per_effect);
-    const double faintest = std::clamp(10 * error, faintest_signal, faintest_signal_at_most);
-    const Index seen = (squares.array() > faintest * faintest).count();
+    Matrix signal = Matrix::Zero(size(), size());
+    for (const NoisePool& pool : pools_) pool.add_signal(signal);
+    const Vector per_effect = result_.field_effects.cwiseInverse();
+    signal = per_effect.asDiagonal() * signal * per_effect.asDiagonal();
+    const double least =
+        std::pow(std::clamp(10 * error, faintest_signal, faintest_signal_at_most), 2);
+    result_.null_space.resize(size(), 0);
+    if (Matrix lowered = signal - least * Matrix::Identity(size(), size());
+        size() == 0 || linalg::cholesky(lowered))
+      return;
+    const auto [squares, directions] = linalg::spectrum(signal);
+    const Index seen = (squares.array() > least).count();
     result_.null_space = directions.rightCols(size() - seen);
-    visible_ = per_effect * directions.leftCols(seen);
+    visible_ = per_effect.asDiagonal() * directions.leftCols(seen);
   }
 
-  void fit() {
+  [[nodiscard]] Matrix inverse_where_seen(const Matrix& information) const {
     constexpr double rounding = 1e-15;
-    const Matrix normal = information([](const Summed& s) { return s.weight(); });
-    result_.inverse_information.setZero(size(), size());
-    if (visible_.cols() > 0) {
-      const auto [values, vectors] = linalg::spectrum(visible_.transpose() * normal * visible_);
-      const Matrix root =
-          visible_ * vectors *
-          values.cwiseMax(rounding * values[0]).cwiseSqrt().cwiseInverse().asDiagonal();
-      result_.inverse_information = root * root.transpose();
-    }
-    result_.step = -result_.inverse_information * weighted_gradient(column::value);
-    result_.step_length = std::sqrt(std::abs(result_.step.dot(normal * result_.step)));
-    result_.step_effect = result_.step.cwiseProduct(result_.field_effects).norm();
+    if (result_.null_space.cols() == size()) return Matrix::Zero(size(), size());
+    if (auto whole = result_.null_space.cols() == 0 ? inverse_of(information) : std::nullopt)
+      return *whole;
+    const Matrix visible =
+        visible_.value_or(Matrix(result_.field_effects.cwiseInverse().asDiagonal()));
+    const auto [values, vectors] = linalg::spectrum(visible.transpose() * information * visible);
+    const Matrix root =
+        visible * vectors *
+        values.cwiseMax(rounding * values[0]).cwiseSqrt().cwiseInverse().asDiagonal();
+    return root * root.transpose();
   }
 
-  /// Stated levels are one pool, in units of their noise and the solver's error together.
-  [[nodiscard]] Pool pool_of(Noise kind, const std::string& term) const {
-    Pool pool;
-    const Vector& step = result_.step;
-    for (const Summed& series : all_) {
-      if (series.kind != kind || (kind == Noise::estimated && series.term != term)) continue;
-      const double unit = kind == Noise::stated ? series.noise * series.noise +
-                                                      series.solver_error * series.solver_error
-                                                : 1;
-      const double change =
-          step.dot(2 * series.gradient(column::value) + series.information() * step);
-      pool.squares_after_step += std::max(0.0, series.squares() + change) / unit;
-      pool.squares += series.squares() / unit * (kind == Noise::stated ? series.emphasis : 1);
-      pool.count += series.count();
-      pool.freedom +=
-          series.count() - series.absorbed -
-          series.weight() * result_.inverse_information.cwiseProduct(series.information()).sum();
-      pool.size = std::max(pool.size, series.size);
-    }
-    return pool;
-  }
-
-  /// Returns true if any level has changed.
-  bool estimate_noise() {
-    constexpr double steady = 1e-6;
-    std::vector<double> levels;
-    for (const Summed& series : all_) {
-      const Pool pool = pool_of(Noise::estimated, series.term);
-      const bool estimated = series.kind == Noise::estimated && pool.freedom > least_freedom;
-      levels.push_back(estimated ? std::max(std::sqrt(pool.squares_after_step / pool.freedom),
-                                            least_noise * pool.size)
-                                 : series.noise);
-    }
-    bool changed = false;
-    for (std::size_t i = 0; i < all_.size(); ++i) {
-      changed |= std::abs(levels[i] / all_[i].noise - 1) > steady;
-      all_[i].noise = levels[i];
-    }
-    return changed;
-  }
-
-  /// The lag-one autocorrelation of white noise is about normal, with variance 1/n.
-  static bool is_systematic(const Summed& series) {
-    constexpr double significant = 2;
-    const auto residuals = series.rows.col(column::value);
-    const Index pairs = residuals.size() - 1;
-    const double least = 1e3 * least_noise * series.size + series.solver_error;
-    return pairs > 0 && series.squares() > series.count() * least * least &&
-           residuals.head(pairs).dot(residuals.tail(pairs)) * std::sqrt(series.count()) >
-               significant * series.squares();
+  void fit(const Room& room) {
+    Matrix information = Matrix::Zero(size(), size());
+    for (const NoisePool& pool : pools_) pool.add_information(information);
+    result_.inverse_information = inverse_where_seen(information);
+    result_.steps = BoundedStep(information, result_.inverse_information,
+                                weighted_gradient(column::value), room);
+    result_.step_length = std::sqrt(std::abs(result_.step().dot(information * result_.step())));
+    result_.step_effect = result_.step().cwiseProduct(result_.field_effects).norm();
   }
 
   void judge_noise() {
-    const Pool stated = pool_of(Noise::stated, "");
-    if (stated.freedom > least_freedom && std::isfinite(stated.squares_after_step)) {
-      result_.p_value =
-          cdf(complement(boost::math::chi_squared(stated.freedom), stated.squares_after_step));
+    ChiSquared stated;
+    result_.squares.resize(static_cast<Index>(pools_.size()));
+    result_.weights.resizeLike(result_.squares);
+    Index number = 0;
+    for (NoisePool& pool : pools_) {
+      pool.conclude(result_, stated);
+      std::tie(result_.squares[number], result_.weights[number]) = pool.weighted_squares();
+      ++number;
     }
-    result_.deviance = stated.squares;
-    double freedom = 0;
-    for (const Summed& series : all_) {
-      // Fits that differ by less than the solver can resolve are equally good.
-      const double floor = std::pow(1e3 * least_noise * series.size, 2);
-      if (series.kind == Noise::model) {
-        if (!series.fixed_weight) result_.deviance += std::log(series.squares() + floor);
-        continue;
-      }
-      result_.unexplained = std::max(result_.unexplained, series.squares() * series.per_size());
-      result_.systematic |= is_systematic(series);
-      if (result_.noise.empty() || result_.noise.back().term != series.term) {
-        result_.noise.push_back({series.term, {}, series.kind == Noise::stated});
-        const Pool pool = pool_of(Noise::estimated, series.term);
-        if (series.kind == Noise::estimated) {
-          result_.deviance +=
-              series.emphasis * pool.count * std::log(pool.squares + pool.count * floor);
-          result_.noise_known &= pool.freedom > least_freedom;
-          freedom += pool.freedom;
-        }
-      }
-      result_.noise.back().levels.push_back(series.noise);
-    }
-    if (freedom > least_freedom) result_.freedom = freedom;
+    if (stated.freedom > least_freedom && std::isfinite(stated.sum))
+      result_.p_value = cdf(complement(boost::math::chi_squared(stated.freedom), stated.sum));
   }
 
   void set_covariance() {
     const Matrix& inverse = result_.inverse_information;
     double corrected = 0;
     double uncorrected = 0;
-    for (const Summed& series : all_) {
-      const double variance = series.noise * series.noise;
-      corrected += series.gram(column::correction, column::correction) / variance;
-      uncorrected += series.count() * series.solver_error * series.solver_error / variance;
+    // As a change from A⁻¹, which is exact where the weights are the best.
+    Matrix from_noise = inverse;
+    for (const NoisePool& pool : pools_) {
+      pool.add_solver_errors(corrected, uncorrected);
+      const std::optional<double> freedom = pool.freedom_of_level();
+      if (pool.has_best_weights() && !freedom) continue;
+      Matrix information = Matrix::Zero(size(), size());
+      pool.add_information(information);
+      const Matrix plain = pools_.size() == 1 ? inverse : Matrix(inverse * information * inverse);
+      const Matrix own =
+          pool.has_best_weights() ? plain : Matrix(inverse * pool.score_variance() * inverse);
+      from_noise += own - plain;
+      if (freedom) result_.shares.push_back({own, *freedom});
     }
     result_.error_length = std::sqrt(corrected + uncorrected);
     const Vector shift = inverse * weighted_gradient(column::correction);
-    const bool optimal = std::all_of(all_.begin(), all_.end(), [](const Summed& series) {
-      return !series.fixed_weight && series.emphasis == 1;
-    });
-    const Matrix from_noise = optimal ? inverse
-                                      : Matrix(inverse * information([](const Summed& s) {
-                                                 return std::pow(s.weight() * s.noise, 2);
-                                               }) *
-                                               inverse);
     // An error of unknown shape moves the estimates by at most its length.
     result_.covariance = (1 + uncorrected) * from_noise + shift * shift.transpose() +
-                         result_.step * result_.step.transpose();
+                         result_.step() * result_.step().transpose();
   }
 
-  std::vector<Summed> all_;
+  std::vector<NoisePool> pools_;
   Regression result_;
-  Matrix visible_;
+  /// Columns that span what is seen, if that has had to be worked out.
+  std::optional<Matrix> visible_;
 };
 
 }  // namespace
 
-double Regression::quantile() const {
+double Regression::quantile(const Vector& gradient) const {
+  // Welch and Satterthwaite: a sum of variances v_i with ν_i degrees has (Σv)²/Σ(v²/ν).
   constexpr double nearly_normal = 1e9;
-  return boost::math::quantile(boost::math::students_t(std::min(freedom, nearly_normal)), 0.975);
-}
-
-Vector Regression::step_within(double limit) const {
-  if (step.size() == 0 || step.lpNorm<Eigen::Infinity>() <= limit) return step;
-  // Levenberg's step, (A + λ)⁻¹·A·step, for the least λ that is enough.
-  const auto [variances, axes] = linalg::spectrum(inverse_information);
-  Vector damped = step;
-  for (double damping = 0.1 / variances[0];
-       damped.lpNorm<Eigen::Infinity>() > limit && std::isfinite(damping); damping *= 1.5) {
-    damped = axes *
-             ((axes.transpose() * step).array() / (1 + damping * variances.array().abs())).matrix();
+  const double variance = gradient.dot(covariance * gradient);
+  double per_freedom = 1 / nearly_normal;
+  for (const Share& share : shares) {
+    const double part = gradient.dot(share.covariance * gradient) / variance;
+    if (std::isfinite(part)) per_freedom += std::pow(std::min(part, 1.0), 2) / share.freedom;
   }
-  return damped;
+  // Neighbouring points of a band all but share their freedom.
+  thread_local std::pair<double, double> last;
+  if (!(std::abs(per_freedom - last.first) < 1e-6 * per_freedom))
+    last = {per_freedom, boost::math::quantile(boost::math::students_t(1 / per_freedom), 0.975)};
+  return last.second;
 }
 
 bool Regression::determines(const Vector& gradient) const {
   // The null space is known only so well.
   constexpr double greatest_overlap = 0.03;
+  if (null_space.cols() == 0) return true;
   const Vector scaled = gradient.cwiseQuotient(field_effects);
-  return null_space.cols() == 0 ||
-         (null_space.transpose() * scaled).norm() <= greatest_overlap * scaled.norm();
+  return (null_space.transpose() * scaled).norm() <= greatest_overlap * scaled.norm();
 }
 
-Regression regress(std::vector<Series> all, Vector field_effects, double error) {
-  return Engine(std::move(all), std::move(field_effects)).run(error);
+Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room) {
+  return Engine(std::move(all), std::move(field_effects)).run(error, std::move(room));
 }
 
 }  // namespace jetpinn::statistics

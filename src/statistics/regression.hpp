@@ -1,51 +1,25 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "jetpinn/summary.hpp"
-#include "linalg/dense.hpp"
+#include "statistics/bounded_step.hpp"
+#include "statistics/series.hpp"
 
 namespace jetpinn::statistics {
 
-/// Rows with one noise level, linearised in the unknowns' parameters and the free modes.
-struct Series {
-  enum class Noise : std::uint8_t {
-    stated,
-    estimated,  ///< one level for all series of the same term
-    model,      ///< the rows are no readings, and `noise` is how closely they are known to hold
-  };
-
-  std::string term;
-  /// The columns of a `forward` response, with the corrected residual in place of the value.
-  Matrix rows;
-  /// Of the values: half their range.
-  double size = 1;
-  Noise kind = Noise::estimated;
-  double noise = 1;
-  /// Multiplies their weight in the fit, which is otherwise 1/noise².
-  double emphasis = 1;
-  /// For a fit that has been made with other weights: the one that these rows had.
-  std::optional<double> fixed_weight{};
-  /// The degrees of freedom that parameters outside the linearisation have taken.
-  double absorbed = 0;
-  /// The solver's error in each row, besides what the correction shows.
-  double solver_error = 0;
-};
-
-/// Classical least squares on some series. It knows nothing of the method that gave them. Vectors
-/// and matrices run over their sensitivities.
+/// Maximum likelihood on some series, linearised. It knows nothing of the method that gave them.
+/// Vectors and matrices run over their sensitivities.
 struct Regression {
-  /// The Gauss-Newton step, and its length in standard errors.
-  Vector step;
+  BoundedStep steps;
+  /// The step's length in standard errors, and how far it moves the fields relative to their size.
   double step_length = 0;
-  /// How far the step moves the fields, relative to their size.
   double step_effect = 0;
   /// How far the solver's own error could move the estimates, in standard errors.
   double error_length = 0;
-  /// It includes the solver's own error and the step not taken.
+  /// It includes correlated noise, the solver's own error and the step not taken.
   Matrix covariance;
   /// The inverse of the weighted normal matrix, on the directions that the rows see.
   Matrix inverse_information;
@@ -54,23 +28,35 @@ struct Regression {
   /// Changes that no row sees: orthonormal columns, in units of `field_effects`.
   Matrix null_space;
 
+  /// The part of the covariance that rests on one estimated noise level.
+  struct Share {
+    Matrix covariance;
+    double freedom = 0;
+  };
+  std::vector<Share> shares;
   std::vector<NoiseReport> noise;
   /// False if there are too few readings to estimate a noise that was not stated.
   bool noise_known = true;
-  /// That of the estimated noise levels; infinite if there are none.
-  double freedom = HUGE_VAL;
   std::optional<double> p_value;
+  /// The readings, less those that only repeat a condition; and less what the fit takes of them.
+  double readings = 0;
+  double freedom = 0;
+
   /// The largest mean square misfit of a series of readings, relative to their size squared.
   double unexplained = 0;
-  /// Neighbouring residuals are so alike that the fit has missed something.
+  /// Neighbouring residuals are alike, whether from the noise or because the fit missed something.
   bool systematic = false;
+  /// Why the model cannot be right, or a reading not; else empty.
+  std::string misfit;
+  std::vector<std::string> notes;
   /// Twice the negative log-likelihood, up to a constant: differences are χ².
   double deviance = 0;
+  /// For each noise level, the deviance at a level of 1, and the weight that it has.
+  Vector squares, weights;
 
-  /// A 95% interval is this many standard errors to either side.
-  [[nodiscard]] double quantile() const;
-  /// The step, damped until no component is longer than `limit`.
-  [[nodiscard]] Vector step_within(double limit) const;
+  [[nodiscard]] const Vector& step() const { return steps.step(); }
+  /// The 95% interval of a quantity with this gradient is so many standard errors to either side.
+  [[nodiscard]] double quantile(const Vector& gradient) const;
   /// Whether the rows fix the quantity with this gradient.
   [[nodiscard]] bool determines(const Vector& gradient) const;
   [[nodiscard]] bool determines(Index direction) const {
@@ -82,10 +68,8 @@ struct Regression {
   }
 };
 
-/// `error` is the sensitivities' relative error, which must not pass for a signal.
-Regression regress(std::vector<Series> all, Vector field_effects, double error);
-
-/// Relative to the readings' size, misfits below this are the solver's and not the data's.
-inline constexpr double least_noise = 1e-9;
+/// `error` is the sensitivities' relative error, which must not pass for a signal. An empty `room`
+/// is no limit.
+Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room = {});
 
 }  // namespace jetpinn::statistics

@@ -31,8 +31,8 @@ Spread spread_of(const Fit& fit, const Formula& formula, const Points& points) {
     }
   }
   Spread result{errors, errors, {}};
-  const double quantile = regression.quantile();
-  for (double& width : result.band) width *= quantile;
+  for (Index row = 0; row < response.rows(); ++row)
+    result.band[row] *= regression.quantile(gradients.row(row));
   for (const double slope : fit.fields().unknowns().slopes()) {
     const Vector slopes = gradients.col(static_cast<Index>(result.sensitivities.size())) / slope;
     result.sensitivities.emplace_back(slopes.begin(), slopes.end());

@@ -29,12 +29,13 @@ double gap_between(const Problem& problem, const analysis::Structure& structure,
   return (probe.values(answer) - probe.values(fit.fields())).norm();
 }
 
-/// The half-width of the fields' 95% band, relative to their size.
+/// About half the width of the fields' 95% band, relative to their size.
 double band_of(const Problem& problem, const Fit& fit) {
   const Matrix gradients = forward::Probe(problem, fit.fields())
                                .respond(fit.fields())
                                .rightCols(fit.fields().directions());
-  return fit.regression.quantile() *
+  constexpr double std_errors = 2;
+  return std_errors *
          std::sqrt((gradients * fit.regression.covariance).cwiseProduct(gradients).sum());
 }
 

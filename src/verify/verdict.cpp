@@ -55,6 +55,16 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
   for (const Estimate& combination : summary.combinations) {
     fixed.push_back(fmt::format("{} = {:.5g}", combination.name, combination.value));
   }
+  for (const auto& [unknown, profile] : fit.profiles) {
+    if (summary.unknowns[unknown].identifiable || loose.size() > 1) continue;
+    for (const bool lower : {true, false}) {
+      const double end = profile.interval[lower ? 0 : 1];
+      if (std::isfinite(end)) {
+        return fmt::format("The readings say only that {} is at {} {:.4g}.", loose.front(),
+                           lower ? "least" : "most", end);
+      }
+    }
+  }
   if (fixed.empty())
     return fmt::format("The readings do not determine {}.", fmt::join(loose, ", "));
   return fmt::format("The readings do not separate {}. They fix only {}.", fmt::join(loose, ", "),
@@ -65,11 +75,22 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
 
 void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
   constexpr double large_miss = 0.2;
-  auto noise = fit.regression.noise.begin();
+  summary.notes.insert(summary.notes.end(), fit.regression.notes.begin(),
+                       fit.regression.notes.end());
+  std::vector<std::string> at_bounds;
+  for (const Estimate& unknown : summary.unknowns) {
+    if (unknown.at_bound) at_bounds.push_back(unknown.name);
+  }
+  if (!at_bounds.empty() && fit.converged()) {
+    summary.notes.push_back(
+        fmt::format("The best fit has {} at a bound, and so with an interval to one side.",
+                    fmt::join(at_bounds, ", ")));
+  }
   for (const Term& term : problem.terms) {
     if (term.role != Term::Role::observation || !fit.converged()) continue;
     const double miss = relative_miss(term, fit.fields());
-    if ((noise++)->stated || !(miss > large_miss)) continue;
+    if (!term.noise.empty() || term.details.model != NoiseModel::normal || !(miss > large_miss))
+      continue;
     summary.notes.push_back(
         fmt::format("The fit misses {} by {:.0f}% of the readings' size. If that is not noise, an "
                     "equation, a condition or a constant is wrong.",
@@ -92,17 +113,23 @@ void give_verdict(const Problem& problem, const Evidence& evidence, Summary& sum
   const Fit& fit = evidence.fit();
   const statistics::Regression& regression = fit.regression;
   const std::string& shortfall = evidence.shortfall;
+  const bool has_open_end =
+      std::any_of(summary.unknowns.begin(), summary.unknowns.end(),
+                  [](const Estimate& unknown) { return !unknown.identifiable; });
   summary.verdict = Verdict::not_converged;
   if (summary.interrupted) {
     summary.reason = "The run was interrupted.";
   } else if (!fit.converged()) {
     summary.reason = fit.failure;
-  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() ||
+  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() || has_open_end ||
              !regression.noise_known) {
     summary.verdict = Verdict::not_identifiable;
     summary.reason = why_not_identifiable(problem, fit, summary);
   } else if (!shortfall.empty()) {
     summary.reason = shortfall;
+  } else if (!regression.misfit.empty()) {
+    summary.verdict = Verdict::misfit;
+    summary.reason = regression.misfit;
   } else if (regression.p_value.value_or(1) < least_p_value) {
     summary.verdict = Verdict::misfit;
     summary.reason = fmt::format(

@@ -1,0 +1,100 @@
+#include "statistics/residual_tests.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/math/distributions/students_t.hpp>
+
+namespace jetpinn::statistics {
+namespace {
+
+/// n times the variance of a mean of n neighbours, over that of one: by batches of a long series.
+/// It also sees a slow drift beneath white noise, which the lag-one correlation underrates.
+double correlation_time(const Series& series) {
+  constexpr Index batches = 25;
+  constexpr Index shortest_batch = 8;
+  const Index length = series.rows.rows() / batches;
+  if (length < shortest_batch) return 1;
+  const auto used = series.rows.col(0).head(length * batches);
+  return used.reshaped(length, batches).colwise().sum().squaredNorm() / used.squaredNorm();
+}
+
+}  // namespace
+
+Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double absorbed) {
+  // The normal quantile of 0.996.
+  constexpr double significant = 2.65;
+  constexpr double fewest_pairs = 7;
+  // A batch estimate must exceed the autoregression's by this to count, since it is noisy.
+  constexpr double telling_ratio = 1.7;
+  double products = 0;
+  double squares = 0;
+  double pairs = 0;
+  const Series* longest = pool.front();
+  for (const Series* series : pool) {
+    const auto residuals = series->rows.col(0);
+    const Index own = residuals.size() - 1;
+    if (own < 1 || !series->censoring.empty()) continue;
+    products += residuals.head(own).dot(residuals.tail(own));
+    squares += residuals.squaredNorm();
+    pairs += static_cast<double>(own);
+    if (series->rows.rows() > longest->rows.rows()) longest = series;
+  }
+  if (pairs < fewest_pairs || !(squares > 0)) return {};
+  // For white noise, r₁ is about normal, with mean −p/n and variance 1/n. For an autoregression
+  // its mean is φ − (2φ + p·(1 + φ))/n, if the p fitted directions are smooth.
+  const double lag_one = products / squares;
+  const double bias = absorbed / pairs;
+  double coefficient = (lag_one + bias) / std::max(1 - bias - 2 / pairs, 0.5);
+  const double time = correlation_time(*longest);
+  if (time > telling_ratio * (1 + coefficient) / (1 - coefficient))
+    coefficient = std::max(coefficient, (time - 1) / (time + 1));
+  const double most = 1 - 2 / static_cast<double>(longest->rows.rows() + 1);
+  return {lag_one, std::clamp(coefficient, -most, most),
+          (lag_one + bias) * std::sqrt(pairs) > significant,
+          (pairs + 1) * (1 - lag_one) / (1 + lag_one)};
+}
+
+Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient) {
+  // R = L + Lᵀ − I, where L·S is the recursion y_i = S_i + φ·y_{i−1}.
+  Matrix filtered = rows;
+  for (Index c = 0; c < rows.cols(); ++c) {
+    for (Index i = 1; i < rows.rows(); ++i) filtered(i, c) += coefficient * filtered(i - 1, c);
+  }
+  const Matrix half = rows.transpose() * (filtered - rows / 2);
+  return half + half.transpose();
+}
+
+std::optional<Outlier> find_outlier(const std::vector<const Series*>& pool, double absorbed,
+                                    double least_spread) {
+  // Real noise has heavier tails than normal noise, and grows with the level. Only what is absurd
+  // even so counts.
+  constexpr double least_distance = 10;
+  constexpr double false_alarms = 1e-3;
+  constexpr double trimmed_share = 0.05;
+  constexpr double least_freedom = 3;
+  std::vector<double> squares;
+  Outlier worst;
+  for (const Series* series : pool) {
+    for (Index row = 0; row < series->rows.rows(); ++row) {
+      if (!series->censoring.empty() && series->censoring[row] != Censoring::none) continue;
+      const double size = std::abs(series->rows(row, 0));
+      squares.push_back(size * size);
+      if (size > worst.distance) worst = {series, row, size};
+    }
+  }
+  const auto count = static_cast<double>(squares.size());
+  const auto rest = static_cast<Index>(count - std::ceil(trimmed_share * count));
+  const double freedom = static_cast<double>(rest) - absorbed;
+  if (freedom < least_freedom || worst.distance <= least_distance * least_spread)
+    return std::nullopt;
+  std::nth_element(squares.begin(), squares.begin() + rest, squares.end());
+  const double spread = std::sqrt(Eigen::Map<Vector>(squares.data(), rest).sum() / freedom);
+  worst.distance /= std::max(spread, least_spread);
+  const bool absurd =
+      worst.distance > least_distance &&
+      2 * count * cdf(complement(boost::math::students_t(freedom), worst.distance)) < false_alarms;
+  return absurd ? std::optional(worst) : std::nullopt;
+}
+
+}  // namespace jetpinn::statistics

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jetpinn/problem.hpp"
+#include "linalg/dense.hpp"
+
+namespace jetpinn::statistics {
+
+/// Rows whose noise has one level, linearised in the unknowns' parameters and the free modes.
+struct Series {
+  enum class Noise : std::uint8_t {
+    stated,
+    estimated,
+    prior,  ///< no reading, but a stated belief
+    model,  ///< no readings, and `noise` is how closely the rows are known to hold
+  };
+
+  /// Series of the same term and output share an estimated level, and with `pooled` all outputs.
+  std::string term;
+  /// The columns of a `forward` response, with the corrected residual in place of the value, in the
+  /// order of the first coordinate.
+  Matrix rows;
+  /// Of the values, in the rows' units.
+  double size = 1;
+  Noise kind = Noise::estimated;
+  double noise = 1;
+  /// Multiplies their weight in the fit, which is otherwise 1/noise².
+  double emphasis = 1;
+  /// For a fit that has been made with other weights: the one that these rows had.
+  std::optional<double> fixed_weight{};
+  /// The degrees of freedom that parameters outside the linearisation have taken.
+  double absorbed = 0;
+  /// The solver's error in each row, besides what the correction shows.
+  double solver_error = 0;
+
+  int output = 0;
+  bool pooled = false;
+  bool heavy_tailed = false;
+  Correlation correlation = Correlation::none;
+  /// Empty, or for each row.
+  std::vector<Censoring> censoring{};
+  /// The noise model's deviance less the rows' sum of squares.
+  double excess_deviance = 0;
+  /// The mean square miss in the readings' own units, over half their range squared.
+  double unexplained = 0;
+  /// The observation, and each row's position among its values.
+  const Term* source = nullptr;
+  std::vector<Index> readings{};
+};
+
+/// A series for each of an observation's outputs, from a response at its points. Each row is
+/// divided by how its noise varies, so that one level is left.
+std::vector<Series> series_of(const Term& observation, const Matrix& response, double solver_error);
+
+/// What one row adds to the fit, as a function of its residual z in units of the noise.
+struct RowLoss {
+  /// Twice the negative log-likelihood, half its slope, and a positive curvature for that.
+  double deviance = 0;
+  double score = 0;
+  double weight = 1;
+  /// Its mean is 1 at the likeliest level of the noise.
+  double square = 0;
+};
+
+RowLoss row_loss(double z, bool heavy_tailed, Censoring censoring);
+
+/// Student's noise has this many degrees of freedom, which resists outliers and costs normal noise
+/// little.
+inline constexpr double student_freedom = 4;
+
+/// Relative to the readings' size, misfits below this are the solver's and not the data's.
+inline constexpr double least_noise = 1e-9;
+
+}  // namespace jetpinn::statistics
