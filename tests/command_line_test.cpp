@@ -143,7 +143,7 @@ data = [{ file = "d.csv", observe = { "-u" = "a" } }]
   REQUIRE(workspace.run("jetpinn solve p.toml --out out").status == 0);
   CHECK_THAT(workspace.read("out/report.html"),
              !mentions("<script") && !mentions("<b>)") && mentions("&#60;script"));
-  CHECK_THAT(workspace.read("out/observations.csv"), mentions("t,'-u\n"));
+  CHECK_THAT(workspace.read("out/observations.csv"), mentions("t,'-u,'-u fitted,'-u residual\n"));
   CHECK_THAT(workspace.run("jetpinn check p.toml").out,
              mentions("u_t = -u") && mentions("2 readings"));
 }

@@ -25,6 +25,8 @@ constexpr int most_leads = 4;
 constexpr int most_escapes = 3;
 /// A fit that misses the stated noise so clearly may be a local minimum.
 constexpr double doubtful_p_value = 1e-3;
+/// With so many degrees of freedom, residuals that look like noise leave another optimum nothing to gain.
+constexpr double telling_freedom = 30;
 /// A scattered start may take this many times the work of the best fit's solve, or so much.
 constexpr double budget_growth = 30;
 constexpr double least_budget = 1e9;
@@ -93,8 +95,31 @@ class PatchSearch {
     if (!best.converged()) return true;
     if (!has_readings_) return best.solution.violation > options_.tolerance;
     // An earlier solution has had its own starts.
-    return attempts_ < fewest_starts - (earlier_ ? 1 : 0) || candidates_.agreement() < 2 ||
-           is_doubtful();
+    if (attempts_ < fewest_starts - (earlier_ ? 1 : 0)) return true;
+    const int agreement = candidates_.agreement();
+    if (!is_doubtful()) return agreement < 2 && best.regression.freedom < telling_freedom;
+    return is_poor(best) || agreement < fewest_starts || 2 * agreement < attempts_;
+  }
+
+  /// A later start ends where it joins a known optimum, or falls too slowly ever to rival it.
+  [[nodiscard]] ReducedFitOptions later_fit_options() const {
+    constexpr std::size_t rounds_seen = 8;
+    constexpr double horizon = 10;
+    constexpr double joining_std_errors = 0.3;
+    ReducedFitOptions options = fit_options(goal_);
+    if (candidates_.empty() || !has_readings_ || !candidates_.best().converged()) return options;
+    const double best = candidates_.best().regression.deviance;
+    options.has_arrived = [this, best](const Fit& fit) {
+      return fit.regression.step_length < joining_std_errors && fit.regression.deviance > best &&
+             candidates_.is_known(fit.unknowns(), joining_std_errors, 0);
+    };
+    options.is_futile = [best, seen = std::vector<double>()](const Fit& fit) mutable {
+      seen.push_back(fit.regression.deviance);
+      if (seen.size() <= rounds_seen) return false;
+      const double fall = seen[seen.size() - 1 - rounds_seen] - seen.back();
+      return seen.back() - horizon * std::max(fall, 0.0) > best + about_as_good;
+    };
+    return options;
   }
 
   [[nodiscard]] const patches::PatchFields& best_fields() const {
@@ -107,7 +132,7 @@ class PatchSearch {
       from.budget =
           std::clamp(budget_growth * best_fields().restart.work, least_budget, from.budget);
     PatchSolver solver(line_, record_, std::move(from));
-    candidates_.add(fit_reduced(problem_, solver, fit_options(goal_), record_), start, origin);
+    candidates_.add(fit_reduced(problem_, solver, later_fit_options(), record_), start, origin);
   }
 
   void follow_lead(const std::vector<double>& start) {

@@ -34,6 +34,7 @@ class ReducedFit {
     for (int round = 1; round < options_.most_rounds && !is_over(fit); ++round) {
       settled = is_settled(fit);
       if (settled && is_finished(fit)) break;
+      if (options_.is_futile && options_.is_futile(fit)) break;
       refine_goal(fit.regression, fit.solution.error);
       const Vector step = fit.solution.error < useless_error
                               ? fit.regression.steps.within(radius_)
@@ -87,7 +88,7 @@ class ReducedFit {
 
   [[nodiscard]] bool is_settled(const Fit& fit) const {
     return fit.regression.step_length < options_.negligible_step ||
-           fit.regression.step_effect < resolution(fit);
+           fit.regression.step_effect < resolution(fit) || (options_.has_arrived && options_.has_arrived(fit));
   }
 
   [[nodiscard]] bool is_resolved(const Regression& regression) const {

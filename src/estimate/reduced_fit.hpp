@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 
 #include "forward/record.hpp"
@@ -32,6 +33,9 @@ struct ReducedFitOptions {
   double negligible_step = 0.02;
   /// An unknown that stays as it is.
   std::optional<int> held{};
+  /// If set: whether a fit is as good as settled, and whether it is not worth going on from.
+  std::function<bool(const Fit&)> has_arrived{};
+  std::function<bool(const Fit&)> is_futile{};
 };
 
 /// Classical least squares: solve the physics, take a Gauss-Newton step on the readings and on any

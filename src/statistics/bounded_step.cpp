@@ -74,6 +74,7 @@ double BoundedStep::length_of(const Vector& step) const {
 
 Vector BoundedStep::within(double radius) const {
   constexpr double damping_ratio = 1.5;
+  constexpr double widest_damping = 1e20;
   // The share of the way to a bound that a step of this radius may go.
   const double share = -std::expm1(-std::min(2 * radius, 7.0));
   Vector step = confined(free_step_, inverse_, share);
@@ -82,17 +83,24 @@ Vector BoundedStep::within(double radius) const {
   const bool has_limits = std::find(is_linear_.begin(), is_linear_.end(), true) != is_linear_.end();
   const auto [variances, axes] = linalg::spectrum(inverse_);
   const Vector along = axes.transpose() * free_step_;
-  for (double damping = 0.1 / variances[0];
-       step.lpNorm<Eigen::Infinity>() > radius && std::isfinite(damping);
-       damping *= damping_ratio) {
+  const auto damped = [&](double damping) -> Vector {
     const Vector kept = (1 + damping * variances.array().abs()).inverse();
-    step = axes * along.cwiseProduct(kept);
-    if (has_limits)
-      step = confined(
-          step, axes * variances.cwiseAbs().cwiseProduct(kept).asDiagonal() * axes.transpose(),
-          share);
+    Vector free = axes * along.cwiseProduct(kept);
+    if (!has_limits) return free;
+    return confined(free, axes * variances.cwiseAbs().cwiseProduct(kept).asDiagonal() * axes.transpose(), share);
+  };
+  // The least damping that keeps within the radius, by bisection of its logarithm.
+  double too_little = 0.1 / std::abs(variances[0]);
+  double enough = too_little * widest_damping;
+  step = damped(enough);
+  while (std::isfinite(enough) && enough > damping_ratio * too_little && too_little > 0) {
+    const double damping = std::sqrt(too_little) * std::sqrt(enough);
+    Vector trial = damped(damping);
+    const bool fits = trial.lpNorm<Eigen::Infinity>() <= radius;
+    (fits ? enough : too_little) = damping;
+    if (fits) step = std::move(trial);
   }
-  return step.cwiseProduct(units_);
+  return step.cwiseProduct(units_) / std::max(step.lpNorm<Eigen::Infinity>() / radius, 1.0);
 }
 
 }  // namespace jetpinn::statistics
