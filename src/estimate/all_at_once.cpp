@@ -8,6 +8,7 @@
 #include <Eigen/SparseCholesky>
 
 #include "estimate/spline_basis.hpp"
+#include "problem/formula_source.hpp"
 
 namespace jetpinn::estimate {
 namespace {
@@ -128,8 +129,7 @@ class Ladder {
     for (const Block& block : blocks_) {
       for (std::size_t row = 0; row < block.targets.size() && block.formula->is_plain(); ++row) {
         const Argument& field = block.formula->arguments()[row % block.formula->outputs()];
-        if (field == Argument{Argument::Kind::field, field.index, {Partial{}}} &&
-            !std::isnan(block.targets[row]))
+        if (problem::is_field_value(field) && !std::isnan(block.targets[row]))
           read[field.index][block.places[row / block.formula->outputs()]] = block.targets[row];
       }
     }

@@ -8,9 +8,7 @@
 
 namespace jetpinn::estimate {
 
-/// Fits from the declared start, from scattered ones and, while the residuals are systematic, from
-/// where an all-at-once fit leads. It gives the answer, then any different optima that fit
-/// about as well. If there is an `earlier` solution, the search begins there and prefers it.
+/// `search` with patches on a line.
 std::vector<statistics::Fit> search_with_patches(
     const patches::Line& line, const Options& options, forward::Record& record,
     const std::shared_ptr<const forward::Approximation>& earlier);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimate/neighbourhood.hpp"
 #include "estimate/reduced_fit.hpp"
 
 namespace jetpinn::estimate {
 namespace {
+
+using statistics::Path;
 
 /// Over an interval that changes no parameter and no field by more than this, the model is linear.
 constexpr double linear_change = 0.1;
@@ -15,158 +18,277 @@ constexpr double linear_effect = 0.05;
 /// its target is interpolated.
 constexpr double negligible_shift = 0.05;
 constexpr double near_miss = 0.15;
-constexpr int most_trials = 12;
+constexpr int most_trials = 16;
 constexpr double most_growth = 8;
-/// A fall of the deviance that shows another optimum.
-constexpr double clearly_better = 1;
+/// Fewer experiments than this are too few for the rest to be quadratic.
+constexpr int many_experiments = 6;
+
+/// One unknown's quadratic interval.
+struct Quadratic {
+  Quadratic(const Fit& best, int number) : unknown(number) {
+    const statistics::Regression& regression = best.regression;
+    const problem::Unknowns unknowns = best.fields().unknowns();
+    const double error = std::sqrt(regression.covariance(unknown, unknown));
+    bounds = unknowns.maps[unknown].bounds;
+    value = unknowns.maps[unknown].value(unknowns.parameters[unknown]);
+    quantile = regression.quantile(Vector::Unit(regression.field_effects.size(), unknown));
+    widening = error * error / regression.inverse_information(unknown, unknown);
+    half_width =
+        quantile * error * std::abs(unknowns.maps[unknown].slope(unknowns.parameters[unknown]));
+    const Vector change = regression.covariance.col(unknown).cwiseAbs() * quantile / error;
+    may_be_off = change.cwiseProduct(regression.field_effects).maxCoeff() > linear_effect;
+    for (int j = 0; j < unknowns.size(); ++j)
+      may_be_off |= !unknowns.maps[j].is_free() && change[j] > linear_change;
+  }
+
+  [[nodiscard]] double room(double side) const {
+    return side < 0 ? value - bounds.lower : bounds.upper - value;
+  }
+
+  int unknown;
+  Bounds bounds;
+  double value = 0;
+  double quantile = 0;
+  /// By how much correlation and the solver's error widen the variance.
+  double widening = 1;
+  double half_width = 0;
+  bool may_be_off = false;
+};
+
+/// What the profile shows to one side.
+struct End {
+  double distance = 0;
+  std::vector<std::array<double, 2>> points{};
+  /// The neighbourhood's unknowns at a clearly better fit.
+  std::optional<std::vector<double>> better{};
+};
 
 /// ζ(θ) = √((D(θ) − D(θ̂))/c), where D is the deviance at the best fit's noise levels, minimised
-/// over the other unknowns, and c is by how much correlation and the solver's error widen the
-/// variance. For a linear model ζ is the distance in standard errors, so an end lies where it is
-/// Student's t.
+/// over the other unknowns, and c the widening. For a linear model ζ is the distance in standard
+/// errors, so an end lies where it is Student's t. Newton's method finds it, within a bracket.
 class Profiler {
  public:
-  Profiler(const patches::Line& line, double goal, const Fit& best, int unknown,
+  Profiler(const Neighbourhood& around, const Quadratic& quadratic, double side,
            forward::Record& record)
-      : line_(line), goal_(goal), best_(best), k_(unknown), record_(record) {}
-
-  [[nodiscard]] bool may_be_curved() const {
-    const Vector change = regression_.covariance.col(k_) * target_ / std::sqrt(variance_);
-    double largest = 0;
-    for (int j = 0; j < unknowns_.size(); ++j) {
-      if (!unknowns_.maps[j].is_free()) largest = std::max(largest, std::abs(change[j]));
-    }
-    return largest > linear_change ||
-           change.cwiseProduct(regression_.field_effects).cwiseAbs().maxCoeff() > linear_effect;
+      : around_(around), quadratic_(quadratic), side_(side), record_(record) {
+    frame_.held = k_;
   }
 
-  /// Empty where the quadratic interval holds.
-  std::optional<Fit::Profile> run() {
-    profile_.points.push_back({value_, 0});
-    const double below = reach(-1);
-    const double above = reach(1);
-    const auto holds = [&](double side, double distance) {
-      const double expected = std::min(half_width_, room(side));
-      return std::abs(distance - expected) <= negligible_shift * expected;
-    };
-    if (holds(-1, below) && holds(1, above)) return std::nullopt;
-    profile_.interval = {std::max(value_ - below, map_.bounds.lower),
-                         std::min(value_ + above, map_.bounds.upper)};
-    std::sort(profile_.points.begin(), profile_.points.end());
-    return profile_;
+  End run() {
+    end_.distance = room_ < negligible_shift * quadratic_.half_width ? room_ : reach();
+    return std::move(end_);
   }
-
-  std::optional<std::vector<double>> better;
 
  private:
-  [[nodiscard]] double room(double side) const {
-    return side < 0 ? value_ - map_.bounds.lower : map_.bounds.upper - value_;
-  }
+  struct Trial {
+    double distance = 0;
+    /// ζ and its slope. Where the fit has not settled, ζ is an upper bound.
+    double root = 0;
+    double slope = 0;
+  };
 
-  /// How far the interval reaches to one side.
-  double reach(double side) {
+  double reach() {
     constexpr double short_of_bound = 0.999;
-    const double farthest = short_of_bound * room(side);
-    if (room(side) < negligible_shift * half_width_) return room(side);
-    // Distances with their ζ: the farthest inside the interval, and the nearest outside.
-    std::array<double, 2> inside{0, 0};
-    std::array<double, 2> outside{HUGE_VAL, HUGE_VAL};
-    Fit from = best_;
-    double distance = std::min(half_width_, farthest);
-    for (int trial = 0; trial < most_trials && !better && !record_.interrupted(); ++trial) {
-      Fit fit = held_at(value_ + side * distance, from);
-      const double root = root_of_rise(fit);
-      if (std::isfinite(root)) profile_.points.push_back({value_ + side * distance, side * root});
-      if (root < target_ && distance >= farthest) return room(side);
-      const std::array<double, 2> last = inside;
-      (root < target_ ? inside : outside) = {distance, root};
-      const double slope = std::isfinite(outside[1])
-                               ? (outside[1] - inside[1]) / (outside[0] - inside[0])
-                               : (inside[1] - last[1]) / (inside[0] - last[0]);
-      const double secant = slope > 0 ? inside[0] + (target_ - inside[1]) / slope : HUGE_VAL;
-      if (std::abs(root / target_ - 1) < near_miss && std::abs(secant / distance - 1) < near_miss)
-        return std::min(secant, room(side));
-      if (root < target_) from = std::move(fit);
-      const double gap = outside[0] - inside[0];
-      distance = std::isinf(gap) ? std::min({secant, most_growth * distance, farthest})
-                 : std::isinf(outside[1])
-                     ? inside[0] + gap / 2
-                     : std::clamp(secant, inside[0] + gap / 8, outside[0] - gap / 8);
+    constexpr double narrow_bracket = 0.02;
+    const double target = quadratic_.quantile;
+    const double farthest = short_of_bound * room_;
+    Fit from = around_.centre;
+    double inside = 0;
+    Trial outside{HUGE_VAL, HUGE_VAL};
+    // A fit that began far away may have missed the valley, and so is not the last word.
+    bool is_confirmed = false;
+    double distance = std::min(quadratic_.half_width, farthest);
+    for (int count = 0; count < most_trials && !end_.better && !record_.interrupted(); ++count) {
+      Fit fit = held_at(quadratic_.value + side_ * distance, from);
+      const Trial trial = judge(distance, fit);
+      if (trial.root < target && distance >= farthest) return room_;
+      double next = trial.slope > 0 ? distance + (target - trial.root) / trial.slope : HUGE_VAL;
+      if (fit.converged() && std::abs(trial.root / target - 1) < near_miss &&
+          std::abs(next / distance - 1) < near_miss)
+        return std::min(next, room_);
+      if (trial.root < target) {
+        if (distance >= outside.distance) outside = {HUGE_VAL, HUGE_VAL};
+        inside = distance;
+        from = std::move(fit);
+      } else {
+        is_confirmed = fit.converged() ? distance - inside < near_miss * distance
+                                       : distance - inside < narrow_bracket * distance;
+        outside = trial;
+      }
+      const double gap = outside.distance - inside;
+      if (std::isinf(gap)) {
+        next = std::min({next, most_growth * distance, farthest});
+      } else if (is_confirmed && gap < narrow_bracket * outside.distance) {
+        break;
+      } else if (!is_confirmed && trial.root < target && next >= outside.distance &&
+                 gap < outside.distance / 2) {
+        next = outside.distance;
+      } else if (!(next > inside && next < outside.distance) || std::isinf(trial.root)) {
+        next = inside + gap / 2;
+      }
+      distance = next;
     }
-    return std::min(outside[0], room(side));
+    return std::min(outside.distance, room_);
   }
 
-  /// The others start where the linearisation at `from` would take them.
+  /// The others start where the linearisation at `from` would take them: as logarithms, unless that
+  /// has one of them press on its bound.
   [[nodiscard]] Fit held_at(double value, const Fit& from) const {
+    constexpr double far = 1;
     const problem::Unknowns own = from.fields().unknowns();
-    const Matrix& inverse = from.regression.inverse_information;
+    const statistics::BoundedStep& steps = from.regression.steps;
     const double change = own.maps[k_].parameter(value) - own.parameters[k_];
-    const double linear_change_of_own = (value - own.values()[k_]) / own.slopes()[k_];
-    Vector step =
-        inverse.col(k_) / inverse(k_, k_) * (std::abs(change) < 1 ? change : linear_change_of_own);
-    if (!step.allFinite()) step.setZero();
-    for (int j = 0; j < own.size(); ++j) {
-      if (std::abs(step[j]) > 1)
-        step[j] = own.maps[j].after_linear_step(own.parameters[j], step[j]) - own.parameters[j];
+    Path path = Path::logarithmic;
+    Vector step;
+    if (!steps.is_linear(k_, path) && std::abs(change) < 2 * far)
+      step = steps.through(k_, change, path);
+    if (step.size() == 0 || !(steps.length_of(step) < std::max(far, 1.5 * std::abs(change)))) {
+      path = Path::linear;
+      step = steps.through(k_, (value - own.values()[k_]) / own.slopes()[k_], path);
     }
+    step = step.allFinite() ? from.parameter_step(step, path) : Vector::Zero(step.size());
     step[k_] = change;
-    patches::PatchSolver solver(line_, record_, {});
-    solver.move(from.solution, step);
-    ReducedFitOptions options{goal_, goal_, 1};
+    const Physics& physics = around_.physics;
+    const std::unique_ptr<forward::Solver> solver = physics.solver(record_);
+    solver->move(from.solution, step);
+    ReducedFitOptions options{physics.goals.search, physics.goals.search, 1};
     options.negligible_step = 0.5;
     options.most_rounds = 30;
-    options.held = k_;
-    return fit_reduced(line_.problem, solver, options, record_);
+    options.frame = &frame_;
+    return fit_reduced(physics.problem, *solver, options, record_);
   }
 
-  /// Infinite where the physics has no solution.
-  double root_of_rise(const Fit& fit) {
-    const Regression& held = fit.regression;
-    if (fit.solution.stop == forward::Stop::failed ||
-        held.squares.size() != regression_.squares.size())
-      return HUGE_VAL;
-    const double rise = regression_.weights.dot(held.squares - regression_.squares);
-    if (rise < -clearly_better && held.deviance < regression_.deviance - clearly_better)
-      better = fit.unknowns();
-    const double unfinished = fit.converged() ? std::min(held.step_length, 1.0) : 0;
-    const double widening = variance_ / regression_.inverse_information(k_, k_);
-    return std::sqrt(std::max(rise - unfinished * unfinished, 0.0) / widening);
+  /// ζ is infinite where the physics has no solution.
+  Trial judge(double distance, const Fit& fit) {
+    constexpr double most_unfinished = 0.25;
+    if (fit.solution.stop == forward::Stop::failed) return {distance, HUGE_VAL};
+    const statistics::BoundedStep& steps = fit.regression.steps;
+    const double rise = fit.regression.deviance - around_.centre.regression.deviance;
+    if (rise < -clearly_better) end_.better = fit.unknowns();
+    const double unfinished = steps.fall_of(steps.step());
+    const bool trusts_step = unfinished <= most_unfinished;
+    const double root = std::sqrt(std::max(rise - std::min(unfinished, most_unfinished), 0.0) /
+                                  quadratic_.widening);
+    if (fit.converged()) end_.points.push_back({quadratic_.value + side_ * distance, side_ * root});
+    const double half_slope =
+        (trusts_step ? steps.gradient_after(steps.step()) : fit.regression.gradient)[k_] /
+        fit.fields().unknowns().slopes()[k_];
+    return {distance, root, side_ * half_slope / (root * quadratic_.widening)};
   }
 
-  using Regression = statistics::Regression;
-
-  const patches::Line& line_;
-  double goal_;
-  const Fit& best_;
-  int k_;
+  const Neighbourhood& around_;
+  const Quadratic& quadratic_;
+  double side_;
   forward::Record& record_;
-  const Regression& regression_ = best_.regression;
-  const problem::Unknowns unknowns_ = best_.fields().unknowns();
-  const problem::UnknownMap map_ = unknowns_.maps[k_];
-  const double value_ = map_.value(unknowns_.parameters[k_]);
-  const double variance_ = regression_.covariance(k_, k_);
-  const double target_ = regression_.quantile(Vector::Unit(regression_.field_effects.size(), k_));
-  const double half_width_ =
-      target_ * std::sqrt(variance_) * std::abs(map_.slope(unknowns_.parameters[k_]));
-  Fit::Profile profile_;
+  const int k_ = static_cast<int>(
+      std::find(around_.unknowns.begin(), around_.unknowns.end(), quadratic_.unknown) -
+      around_.unknowns.begin());
+  const double room_ = quadratic_.room(side_);
+  statistics::Frame frame_ = around_.frame;
+  End end_;
+};
+
+/// Nothing where the quadratic interval holds.
+std::optional<Fit::Profile> profile_of(const Quadratic& quadratic, const End& below,
+                                       const End& above) {
+  const auto holds = [&](double side, double distance) {
+    const double expected = std::min(quadratic.half_width, quadratic.room(side));
+    return std::abs(distance - expected) <= negligible_shift * expected;
+  };
+  if (holds(-1, below.distance) && holds(1, above.distance)) return std::nullopt;
+  Fit::Profile profile{{std::max(quadratic.value - below.distance, quadratic.bounds.lower),
+                        std::min(quadratic.value + above.distance, quadratic.bounds.upper)},
+                       below.points};
+  profile.points.push_back({quadratic.value, 0});
+  profile.points.insert(profile.points.end(), above.points.begin(), above.points.end());
+  std::sort(profile.points.begin(), profile.points.end());
+  return profile;
+}
+
+class Profiles {
+ public:
+  Profiles(const Physics& physics, const Fit& best, forward::Record& record)
+      : physics_(physics), best_(best), record_(record) {}
+
+  /// Those of unknowns that belong to single experiments, or those of the rest.
+  void add(const std::vector<Quadratic>& all, const std::vector<int>& members) {
+    constexpr std::size_t at_once = 32;
+    if (all.empty()) return;
+    const bool is_local = !members.empty();
+    const std::shared_ptr<const Neighbourhood> whole =
+        is_local ? nullptr : std::make_shared<Neighbourhood>(physics_, best_);
+    const std::unique_ptr<Physics> part = is_local ? physics_.part(members.front()) : nullptr;
+    const Physics& solved = is_local ? *part : physics_;
+    const std::size_t stride = solved.is_serial() ? at_once : 1;
+    for (std::size_t first = 0; first < all.size() && !better; first += stride) {
+      if (record_.work() > budget_) {
+        untried += static_cast<int>(all.size() - first);
+        return;
+      }
+      std::vector<End> ends(2 * std::min(stride, all.size() - first));
+      std::vector<std::vector<int>> numbers(ends.size());
+      for_each_fit(solved, static_cast<int>(ends.size()), best_, record_,
+                   [&](int job, forward::Record& own) {
+                     const std::size_t i = first + job / 2;
+                     const auto around = is_local ? std::make_shared<const Neighbourhood>(
+                                                        physics_, best_, members[i])
+                                                  : whole;
+                     ends[job] = Profiler(*around, all[i], job % 2 == 0 ? -1 : 1, own).run();
+                     numbers[job] = around->unknowns;
+                   });
+      for (std::size_t job = 0; job < ends.size() && !better; ++job) {
+        if (ends[job].better) lead_to(numbers[job], *ends[job].better);
+        if (job % 2 == 0) continue;
+        const Quadratic& quadratic = all[first + job / 2];
+        if (const auto profile = profile_of(quadratic, ends[job - 1], ends[job]))
+          found[quadratic.unknown] = *profile;
+      }
+    }
+  }
+
+  std::map<int, Fit::Profile> found;
+  std::optional<std::vector<double>> better;
+  int untried = 0;
+
+ private:
+  void lead_to(const std::vector<int>& numbers, const std::vector<double>& values) {
+    std::vector<double> all = best_.unknowns();
+    for (std::size_t k = 0; k < numbers.size(); ++k) all[numbers[k]] = values[k];
+    better = problem::starts_from(physics_.problem, problem::Unknowns::at(physics_.problem, all));
+  }
+
+  const Physics& physics_;
+  const Fit& best_;
+  forward::Record& record_;
+  const double budget_ = record_.work() + physics_.budget;
 };
 
 }  // namespace
 
-std::optional<std::vector<double>> add_profiles(const patches::Line& line, double goal, Fit& fit,
+std::optional<std::vector<double>> add_profiles(const Physics& physics, Fit& fit,
                                                 forward::Record& record) {
   const statistics::Regression& regression = fit.regression;
   if (!fit.converged() || !regression.noise_known || !regression.misfit.empty()) return {};
-  const double budget = record.work() + patches::PatchSolver::usual_budget;
-  std::map<int, Fit::Profile> profiles;
-  for (int k = 0; k < fit.fields().unknowns().size() && record.work() < budget; ++k) {
+  const std::vector<int> readers = sole_readers(fit);
+  const bool has_many = std::any_of(readers.begin(), readers.end(),
+                                    [](int member) { return member + 1 >= many_experiments; });
+  std::vector<Quadratic> shared;
+  std::vector<Quadratic> own;
+  std::vector<int> members;
+  for (int k = 0; k < static_cast<int>(readers.size()); ++k) {
     if (!regression.determines(k) || !(regression.covariance(k, k) > 0)) continue;
-    Profiler profiler(line, goal, fit, k, record);
-    if (!profiler.may_be_curved()) continue;
-    if (const auto profile = profiler.run()) profiles[k] = *profile;
-    if (profiler.better) return profiler.better;
+    const Quadratic quadratic(fit, k);
+    if (!quadratic.may_be_off) continue;
+    const bool is_own = has_many && readers[k] >= 0;
+    (is_own ? own : shared).push_back(quadratic);
+    if (is_own) members.push_back(readers[k]);
   }
-  if (!record.interrupted()) fit.profiles = std::move(profiles);
+  Profiles profiles(physics, fit, record);
+  profiles.add(own, members);
+  profiles.add(shared, {});
+  if (profiles.better || record.interrupted()) return profiles.better;
+  fit.profiles = std::move(profiles.found);
+  fit.unprofiled = profiles.untried;
   return {};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <limits>
 
@@ -29,10 +30,11 @@ struct ReducedFitOptions {
   Index most_modes = std::numeric_limits<Index>::max();
   /// Each step is an iteration, where the solver has none of its own.
   bool records_steps = false;
-  /// In standard errors: a step that is not worth taking.
+  /// In standard errors: a step that is not worth taking. While the steps shrink fast, they go on
+  /// down to the second.
   double negligible_step = 0.02;
-  /// An unknown that stays as it is.
-  std::optional<int> held{};
+  double polished_step = HUGE_VAL;
+  const statistics::Frame* frame = nullptr;
   /// If set: whether a fit is as good as settled, and whether it is not worth going on from.
   std::function<bool(const Fit&)> has_arrived{};
   std::function<bool(const Fit&)> is_futile{};

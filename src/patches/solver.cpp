@@ -14,9 +14,8 @@
 namespace jetpinn::patches {
 namespace {
 
-/// A step of a fit may take this many times the work of the last, or at least so much.
+/// A step of a fit may take this many times the work of the last.
 constexpr double budget_growth = 30;
-constexpr double least_budget = 2e8;
 constexpr double work_between_reports = 1e8;
 /// Meshes are copied while they are solved, and kept as fields.
 constexpr double copies_of_a_mesh = 5;
@@ -129,7 +128,7 @@ std::string PatchSolver::spend(double work, const Discretization& d, const Mesh&
   if (record_.interrupted()) return "The run was interrupted.";
   const bool too_many =
       static_cast<double>(mesh.patches.size()) * bytes_per_patch(d.system, d.unknowns.size()) >
-      line_.memory_limit;
+      line_.own_memory_limit();
   if (!too_many && work_ <= start_.budget) return "";
   return fmt::format("After {} patches, the solution is over its budget of {}.",
                      mesh.patches.size(), too_many ? "memory" : "work");

@@ -9,13 +9,26 @@
 
 namespace jetpinn::patches {
 
+struct LinePart;
+
 /// What all solves of one problem share.
 struct Line {
   const Problem& problem;
   const analysis::LineSystem& system;
+  /// Set if it is a part of another.
+  const Line* whole = nullptr;
+  /// Empty unless it falls into several that can be solved apart.
+  std::vector<std::shared_ptr<const LinePart>> parts = split();
   analysis::BreakFinder breaks{system, static_cast<int>(problem.unknowns.size())};
   analysis::Impulses impulses{system, static_cast<int>(problem.unknowns.size())};
   double memory_limit = 0;
+
+  [[nodiscard]] std::vector<std::shared_ptr<const LinePart>> split() const;
+  /// Parts share the limit of the whole.
+  [[nodiscard]] double own_memory_limit() const {
+    return whole != nullptr ? whole->memory_limit / static_cast<double>(whole->parts.size())
+                            : memory_limit;
+  }
 };
 
 /// The bytes that the patches of a solve at the usual goals take, for each patch.
@@ -32,6 +45,8 @@ class PatchSolver final : public forward::Solver {
  public:
   /// In multiply-adds, about two minutes.
   static constexpr double usual_budget = 4e11;
+  /// A step of a fit may always take so much.
+  static constexpr double least_budget = 2e8;
 
   struct Start {
     problem::Unknowns unknowns;

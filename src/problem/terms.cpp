@@ -140,6 +140,7 @@ Problem without(const Problem& problem, Term::Role role) {
   Problem rest = declarations(problem);
   rest.events = problem.events;
   rest.breaks = problem.breaks;
+  if (role != Term::Role::observation) rest.unknown_priors = problem.unknown_priors;
   std::copy_if(problem.terms.begin(), problem.terms.end(), std::back_inserter(rest.terms),
                [=](const Term& term) { return term.role != role; });
   return rest;

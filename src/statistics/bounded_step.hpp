@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "linalg/dense.hpp"
@@ -12,35 +13,57 @@ struct Room {
   Vector below, above;
 };
 
-/// The Gauss-Newton step within the unknowns' bounds. An unknown moves as a logarithm or a logit,
-/// and so never reaches a bound. Close to one it is treated as linear instead, so that it can both
-/// come to rest there and leave again.
+/// How a step moves an unknown that has a bound. A valley along which a product of unknowns is
+/// fixed is straight in their logarithms, and one along which a sum is fixed in their values.
+enum class Path : std::uint8_t {
+  logarithmic,  ///< as a logarithm or a logit, unless it is close to the bound
+  linear,       ///< as its value, so that it can both come to rest at the bound and leave again
+};
+
+/// Gauss-Newton steps δ within the unknowns' bounds. They minimise q(δ) = δᵀ·A·δ + 2·gᵀ·δ.
 class BoundedStep {
  public:
   BoundedStep() = default;
-  /// The step minimises δᵀ·A·δ + 2·gᵀ·δ. `inverse` is that of A on the directions that are seen.
-  BoundedStep(const Matrix& information, const Matrix& inverse, const Vector& gradient, Room room);
+  /// A must be definite but for rounding. `variances` are zero for directions that no row sees.
+  BoundedStep(const Matrix& information, const Vector& gradient, const Vector& variances,
+              Room room);
 
+  /// With every bound in force.
   [[nodiscard]] const Vector& step() const { return step_; }
-  /// Levenberg's step for the least damping at which it is no longer than `radius`.
-  [[nodiscard]] Vector within(double radius) const;
+  /// Levenberg's step for about the least damping at which it is no longer than `radius`.
+  [[nodiscard]] Vector within(double radius, Path path) const;
+  /// The best step that has this component.
+  [[nodiscard]] Vector through(Index direction, double component, Path path) const;
+
   /// The largest component, in units in which 1 is a long step.
   [[nodiscard]] double length_of(const Vector& step) const;
+  /// −q(δ), and half the gradient of q there.
+  [[nodiscard]] double fall_of(const Vector& step) const;
+  [[nodiscard]] Vector gradient_after(const Vector& step) const;
 
-  [[nodiscard]] bool is_linear(Index direction) const { return is_linear_[direction]; }
+  [[nodiscard]] bool is_linear(Index direction, Path path) const {
+    return path == Path::linear || is_close_[direction];
+  }
   /// The bound is what stops it.
-  [[nodiscard]] bool is_at_bound(Index direction) const;
+  [[nodiscard]] bool is_at_bound(Index direction) const {
+    return sides_[direction] != 0 && room_.below[direction] + room_.above[direction] > 0;
+  }
 
  private:
-  /// In the scaled directions, with this share of the room.
-  [[nodiscard]] Vector confined(const Vector& free, const Matrix& inverse, double share) const;
+  /// For each direction, −1 or 1 if it rests on its lower or upper limit, and else 0.
+  using Sides = std::vector<int>;
 
-  std::vector<bool> is_linear_;
+  [[nodiscard]] Room room_along(Path path, double share) const;
+  /// In the scaled directions. `sides` is a guess, and then the outcome.
+  [[nodiscard]] Vector minimum(double damping, const Room& room, Sides& sides) const;
+
+  std::vector<bool> is_close_;
   Vector units_;
   /// In those units.
+  Matrix information_;
+  Vector gradient_;
   Room room_;
-  Matrix inverse_;
-  Vector free_step_;
+  Sides sides_;
   Vector step_;
 };
 

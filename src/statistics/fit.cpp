@@ -28,6 +28,18 @@ Room room_of(const forward::Approximation& fields, std::optional<int> held) {
   return room;
 }
 
+Series series_of_rest(const Matrix& rest, const forward::Approximation& fields) {
+  const problem::Unknowns unknowns = fields.unknowns();
+  Matrix rows = Matrix::Zero(rest.rows(), column::first_sensitivity + fields.directions());
+  rows.col(column::value) = rest.col(0);
+  for (int k = 0; k < unknowns.size(); ++k) {
+    const problem::UnknownMap& map = unknowns.maps[k];
+    rows.col(column::value) += map.value(unknowns.parameters[k]) * rest.col(1 + k);
+    rows.col(column::first_sensitivity + k) = map.slope(unknowns.parameters[k]) * rest.col(1 + k);
+  }
+  return {"", rows, 1, Series::Noise::prior};
+}
+
 }  // namespace
 
 std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,
@@ -64,7 +76,7 @@ Vector field_effects(const Problem& problem, const forward::Approximation& field
   return effects;
 }
 
-Fit linearized_fit(const Problem& problem, forward::Result solution, std::optional<int> held) {
+Fit linearized_fit(const Problem& problem, forward::Result solution, const Frame* frame) {
   Fit fit{std::move(solution), {}};
   const forward::Approximation& fields = fit.fields();
   fit.failure = fit.solution.failure;
@@ -86,19 +98,22 @@ Fit linearized_fit(const Problem& problem, forward::Result solution, std::option
   }
   for (Series& prior : prior_series(problem, fields.unknowns(), fields.directions()))
     all.push_back(std::move(prior));
+  if (frame != nullptr && frame->rest.rows() > 0)
+    all.push_back(series_of_rest(frame->rest, fields));
   if (const Matrix& rows = fit.solution.constraints; rows.rows() > 0) {
     all.push_back({"", rows, 1 / std::sqrt(rows.rows()), Series::Noise::model,
                    std::max(fit.solution.error, least_noise)});
   }
   fit.regression = regress(std::move(all), field_effects(problem, fields), fit.solution.error,
-                           room_of(fields, held));
+                           room_of(fields, frame != nullptr ? frame->held : std::nullopt),
+                           frame != nullptr ? &frame->levels : nullptr);
   return fit;
 }
 
-Vector Fit::parameter_step(Vector step) const {
+Vector Fit::parameter_step(Vector step, Path path) const {
   const problem::Unknowns own = fields().unknowns();
   for (int k = 0; k < own.size(); ++k) {
-    if (regression.steps.is_linear(k) && step[k] != 0)
+    if (regression.steps.is_linear(k, path) && !own.maps[k].is_free() && step[k] != 0)
       step[k] = own.maps[k].after_linear_step(own.parameters[k], step[k]) - own.parameters[k];
   }
   return step;

@@ -29,6 +29,8 @@ struct Fit {
   };
   /// By unknown.
   std::map<int, Profile> profiles{};
+  /// How many unknowns' intervals went untried for lack of budget.
+  int unprofiled = 0;
 
   [[nodiscard]] bool converged() const { return failure.empty(); }
   [[nodiscard]] const forward::Approximation& fields() const { return *solution.fields; }
@@ -40,16 +42,24 @@ struct Fit {
   [[nodiscard]] Vector distances_to(const std::vector<double>& values) const;
 
   /// A step of the regression as one of the parameters.
-  [[nodiscard]] Vector parameter_step(Vector step) const;
+  [[nodiscard]] Vector parameter_step(Vector step, Path path) const;
 
   /// Notes the fields that these changes move, given as the probe's response to each.
   void find_loose_fields(const Problem& problem, const Matrix& moves);
 };
 
-/// The regression of the problem's readings and priors, and of the solution's constraints. The
-/// unknown that is `held` takes no step.
-Fit linearized_fit(const Problem& problem, forward::Result solution,
-                   std::optional<int> held = std::nullopt);
+/// What stays as it is at the best fit, while the likelihood is explored around that.
+struct Frame {
+  NoiseLevels levels;
+  /// If the problem is one experiment of many: what the others and the priors add to the deviance,
+  /// as |rest·(1, θ)|² for the unknowns' values θ.
+  Matrix rest{};
+  /// An unknown that takes no step.
+  std::optional<int> held{};
+};
+
+/// The regression of the problem's readings and priors, and of the solution's constraints.
+Fit linearized_fit(const Problem& problem, forward::Result solution, const Frame* frame = nullptr);
 
 /// A series for each prior on an unknown, with this many sensitivities.
 std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,

@@ -86,12 +86,13 @@ void NoisePool::add(Series series) {
   size_ = std::max(size_, member.size);
 }
 
-void NoisePool::begin() {
-  level_ = first().noise;
-  if (first().correlation == Correlation::ar1 && !reweighted_)
+void NoisePool::begin(std::optional<NoiseLevel> fixed) {
+  level_ = fixed ? fixed->level : first().noise;
+  whitening_ = fixed ? fixed->whitening : 0;
+  if (!fixed && first().correlation == Correlation::ar1 && !reweighted_)
     whitening_ =
         autocorrelation(series(), static_cast<double>(first().directions.size())).coefficient;
-  if (first().kind == Noise::estimated) {
+  if (!fixed && first().kind == Noise::estimated) {
     const double squares =
         total([](const Member& m) { return m.rows.col(column::value).squaredNorm(); });
     level_ =
@@ -217,8 +218,8 @@ void NoisePool::conclude(Regression& result, ChiSquared& stated) {
   result.deviance += first().emphasis * own;
   result.readings += count;
   result.freedom += count - leverage_;
-  for (const Member& member : members_)
-    result.unexplained = std::max(result.unexplained, member.unexplained);
+  result.unexplained =
+      std::fmax(result.unexplained, total(&Member::squared_misses) / total(&Member::squared_sizes));
   report_level(result.noise);
   if (first().source != nullptr && rows > 0) test_residuals(result);
 }

@@ -25,7 +25,8 @@ class NoisePool {
 
   void add(Series series);
   /// Once every series is there.
-  void begin();
+  void begin(std::optional<NoiseLevel> fixed);
+  [[nodiscard]] NoiseLevel level() const { return {level_, whitening_}; }
 
   void add_information(Matrix& sum) const;
   /// SᵀW times the value's or the correction's column.

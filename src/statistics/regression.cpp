@@ -8,6 +8,7 @@
 #include <boost/math/distributions/students_t.hpp>
 
 #include "forward/approximation.hpp"
+#include "statistics/definite_factor.hpp"
 #include "statistics/noise_pool.hpp"
 
 namespace jetpinn::statistics {
@@ -22,28 +23,15 @@ constexpr double faintest_signal = 1e-4;
 constexpr double faintest_signal_at_most = 5e-3;
 constexpr int most_noise_rounds = 100;
 
-/// The inverse of a positive definite matrix whose rows differ in scale; nothing if it is none.
-std::optional<Matrix> inverse_of(const Matrix& matrix) {
-  constexpr double least_pivot = 1e-7;
-  const Vector scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
-  Matrix factor = scales.asDiagonal() * matrix * scales.asDiagonal();
-  if (!scales.allFinite() || !linalg::cholesky(factor) ||
-      factor.diagonal().minCoeff() < least_pivot)
-    return std::nullopt;
-  Matrix inverse = scales.asDiagonal();
-  linalg::solve_factored(factor, inverse);
-  return scales.asDiagonal() * inverse;
-}
-
 /// With weights W and sensitivities S, the step is −A⁻¹·SᵀW·r where A = SᵀWS. For noise of
 /// covariance Σ the step's is A⁻¹·SᵀWΣWS·A⁻¹, which is A⁻¹ where W = Σ⁻¹.
 class Engine {
  public:
   Engine(std::vector<Series> all, Vector field_effects) {
     result_.field_effects = std::move(field_effects);
-    std::map<std::tuple<std::string, Noise, int>, std::size_t> numbers;
+
     for (Series& series : all) {
-      const auto [entry, is_new] = numbers.try_emplace(
+      const auto [entry, is_new] = numbers_.try_emplace(
           {series.term, series.kind,
            series.pooled && series.kind == Noise::estimated ? -1 : series.output},
           pools_.size());
@@ -52,11 +40,20 @@ class Engine {
     }
   }
 
-  Regression run(double error, Room room) {
-    for (NoisePool& pool : pools_) pool.begin();
+  Regression run(double error, Room room, const NoiseLevels* fixed) {
+    for (const auto& [key, number] : numbers_) {
+      const bool is_fixed = fixed != nullptr && fixed->count(key) > 0;
+      pools_[number].begin(is_fixed ? std::optional(fixed->at(key)) : std::nullopt);
+    }
     split_directions(error);
     if (room.below.size() == 0) room.below = room.above = Vector::Constant(size(), HUGE_VAL);
     fit(room);
+    if (fixed != nullptr) {
+      sum_squares();
+      result_.deviance = result_.weights.dot(result_.squares);
+      result_.covariance = result_.inverse_information;
+      return std::move(result_);
+    }
     for (int round = 0; round < most_noise_rounds; ++round) {
       bool changed = false;
       for (NoisePool& pool : pools_)
@@ -64,6 +61,7 @@ class Engine {
       if (!changed) break;
       fit(room);
     }
+    sum_squares();
     judge_noise();
     set_covariance();
     return std::move(result_);
@@ -86,8 +84,8 @@ class Engine {
     const double least =
         std::pow(std::clamp(10 * error, faintest_signal, faintest_signal_at_most), 2);
     result_.null_space.resize(size(), 0);
-    if (Matrix lowered = signal - least * Matrix::Identity(size(), size());
-        size() == 0 || linalg::cholesky(lowered))
+    if (size() == 0 ||
+        DefiniteFactor(signal - least * Matrix::Identity(size(), size())).least_pivot() > 0)
       return;
     const auto [squares, directions] = linalg::spectrum(signal);
     const Index seen = (squares.array() > least).count();
@@ -98,8 +96,11 @@ class Engine {
   [[nodiscard]] Matrix inverse_where_seen(const Matrix& information) const {
     constexpr double rounding = 1e-15;
     if (result_.null_space.cols() == size()) return Matrix::Zero(size(), size());
-    if (auto whole = result_.null_space.cols() == 0 ? inverse_of(information) : std::nullopt)
-      return *whole;
+    if (result_.null_space.cols() == 0) {
+      const DefiniteFactor factor(information);
+      if (factor.least_pivot() > 10 * rounding)
+        return factor.solve(Matrix::Identity(size(), size()));
+    }
     const Matrix visible =
         visible_.value_or(Matrix(result_.field_effects.cwiseInverse().asDiagonal()));
     const auto [values, vectors] = linalg::spectrum(visible.transpose() * information * visible);
@@ -113,22 +114,36 @@ class Engine {
     Matrix information = Matrix::Zero(size(), size());
     for (const NoisePool& pool : pools_) pool.add_information(information);
     result_.inverse_information = inverse_where_seen(information);
-    result_.steps = BoundedStep(information, result_.inverse_information,
-                                weighted_gradient(column::value), room);
+    result_.information = information;
+    Vector gradient = result_.gradient = weighted_gradient(column::value);
+    if (result_.null_space.cols() > 0) {
+      // What no row sees is made as stiff as anything that one does, and so takes no step.
+      const Vector& effects = result_.field_effects;
+      const double stiffness = information.diagonal().cwiseQuotient(effects.cwiseAbs2()).maxCoeff();
+      const Matrix unseen = effects.asDiagonal() * result_.null_space;
+      information +=
+          (result_.null_space.cols() < size() ? stiffness : 1) * unseen * unseen.transpose();
+      gradient -= unseen * (result_.unseen_changes().transpose() * gradient);
+    }
+    result_.steps =
+        BoundedStep(information, gradient, result_.inverse_information.diagonal(), room);
     result_.step_length = std::sqrt(std::abs(result_.step().dot(information * result_.step())));
     result_.step_effect = result_.step().cwiseProduct(result_.field_effects).norm();
   }
 
-  void judge_noise() {
-    ChiSquared stated;
+  void sum_squares() {
     result_.squares.resize(static_cast<Index>(pools_.size()));
     result_.weights.resizeLike(result_.squares);
-    Index number = 0;
-    for (NoisePool& pool : pools_) {
-      pool.conclude(result_, stated);
-      std::tie(result_.squares[number], result_.weights[number]) = pool.weighted_squares();
-      ++number;
+    for (const auto& [key, number] : numbers_) {
+      const auto row = static_cast<Index>(number);
+      std::tie(result_.squares[row], result_.weights[row]) = pools_[number].weighted_squares();
+      result_.levels[key] = pools_[number].level();
     }
+  }
+
+  void judge_noise() {
+    ChiSquared stated;
+    for (NoisePool& pool : pools_) pool.conclude(result_, stated);
     if (stated.freedom > least_freedom && std::isfinite(stated.sum))
       result_.p_value = cdf(complement(boost::math::chi_squared(stated.freedom), stated.sum));
   }
@@ -159,6 +174,7 @@ class Engine {
   }
 
   std::vector<NoisePool> pools_;
+  std::map<NoiseLevels::key_type, std::size_t> numbers_;
   Regression result_;
   /// Columns that span what is seen, if that has had to be worked out.
   std::optional<Matrix> visible_;
@@ -190,8 +206,9 @@ bool Regression::determines(const Vector& gradient) const {
   return (null_space.transpose() * scaled).norm() <= greatest_overlap * scaled.norm();
 }
 
-Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room) {
-  return Engine(std::move(all), std::move(field_effects)).run(error, std::move(room));
+Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room,
+                   const NoiseLevels* fixed) {
+  return Engine(std::move(all), std::move(field_effects)).run(error, std::move(room), fixed);
 }
 
 }  // namespace jetpinn::statistics

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "jetpinn/summary.hpp"
@@ -9,6 +11,14 @@
 #include "statistics/series.hpp"
 
 namespace jetpinn::statistics {
+
+/// The noise of the series that share a level, by their term, kind and output; −1 if pooled.
+struct NoiseLevel {
+  double level = 1;
+  /// The coefficient of a fitted autoregression.
+  double whitening = 0;
+};
+using NoiseLevels = std::map<std::tuple<std::string, Series::Noise, int>, NoiseLevel>;
 
 /// Maximum likelihood on some series, linearised. It knows nothing of the method that gave them.
 /// Vectors and matrices run over their sensitivities.
@@ -21,7 +31,10 @@ struct Regression {
   double error_length = 0;
   /// It includes correlated noise, the solver's own error and the step not taken.
   Matrix covariance;
-  /// The inverse of the weighted normal matrix, on the directions that the rows see.
+  /// The weighted normal matrix, and half the deviance's gradient.
+  Matrix information;
+  Vector gradient;
+  /// The matrix's inverse on the directions that the rows see.
   Matrix inverse_information;
   /// How far a unit of each direction moves the fields.
   Vector field_effects;
@@ -34,6 +47,7 @@ struct Regression {
     double freedom = 0;
   };
   std::vector<Share> shares;
+  NoiseLevels levels;
   std::vector<NoiseReport> noise;
   /// False if there are too few readings to estimate a noise that was not stated.
   bool noise_known = true;
@@ -42,7 +56,7 @@ struct Regression {
   double readings = 0;
   double freedom = 0;
 
-  /// The largest mean square misfit of a series of readings, relative to their size squared.
+  /// The largest mean square misfit of readings that share a noise level, over their size squared.
   double unexplained = 0;
   /// Neighbouring residuals are alike, whether from the noise or because the fit missed something.
   bool systematic = false;
@@ -69,7 +83,8 @@ struct Regression {
 };
 
 /// `error` is the sensitivities' relative error, which must not pass for a signal. An empty `room`
-/// is no limit.
-Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room = {});
+/// is no limit. With `fixed` levels, it gives only the steps and the deviance at those.
+Regression regress(std::vector<Series> all, Vector field_effects, double error, Room room = {},
+                   const NoiseLevels* fixed = nullptr);
 
 }  // namespace jetpinn::statistics

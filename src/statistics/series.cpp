@@ -83,8 +83,9 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
       spreads += std::pow(own.spread * deviation, 2);
       if (!details.censoring.empty()) series.censoring.push_back(details.censoring[reading]);
       if (details.censoring.empty() || details.censoring[reading] == Censoring::none)
-        series.unexplained += std::pow((fitted - value) / size, 2) / count;
+        series.squared_misses += std::pow(fitted - value, 2);
     }
+    series.squared_sizes = count * size * size;
     const bool relative =
         details.model == NoiseModel::lognormal || details.model == NoiseModel::proportional;
     series.size = relative && details.deviations.empty() ? 1

@@ -45,8 +45,10 @@ struct Series {
   std::vector<Censoring> censoring{};
   /// The noise model's deviance less the rows' sum of squares.
   double excess_deviance = 0;
-  /// The mean square miss in the readings' own units, over half their range squared.
-  double unexplained = 0;
+  /// Sums over the readings, in their own units: of the miss squared, and of half their range
+  /// squared.
+  double squared_misses = 0;
+  double squared_sizes = 0;
   /// The observation, and each row's position among its values.
   const Term* source = nullptr;
   std::vector<Index> readings{};

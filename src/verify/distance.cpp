@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "geometry/landmarks.hpp"
+#include "patches/parts.hpp"
 #include "problem/terms.hpp"
 
 namespace jetpinn::verify {
 
-void Samples::add(const patches::PatchFields& fields) {
-  constexpr Index fewest_in_all = 400;
+void Samples::add(const patches::PatchFields& fields, Index fewest_in_all) {
   constexpr Index fewest_in_each = 4;
   const Index each = std::max(fewest_in_each, fewest_in_all / fields.count());
   const double angle = geometry::pi / static_cast<double>(each);
@@ -25,15 +25,18 @@ void Samples::add(const patches::PatchFields& fields) {
   }
 }
 
-double distance(const forward::Approximation& fields, const patches::PatchFields& reference,
-                const std::vector<bool>& may_jump) {
+namespace {
+
+double distance_on(const Samples& samples, const std::vector<int>& numbers,
+                   const forward::Approximation& fields, const forward::Approximation& reference,
+                   const std::vector<bool>& may_jump) {
   // A level hides a variation that is smaller than this share of it in its rounding.
   constexpr double least_variation = 1e-6;
-  Samples samples;
-  samples.add(reference);
-  if (const auto* own = dynamic_cast<const patches::PatchFields*>(&fields)) samples.add(*own);
-  const auto count = static_cast<Index>(may_jump.size());
-  const Formula all = problem::all_fields(may_jump.size());
+  const auto count = static_cast<Index>(numbers.size());
+  std::vector<Formula> parts;
+  parts.reserve(numbers.size());
+  for (const int number : numbers) parts.emplace_back(Field{number});
+  const Formula all(parts);
   const Matrix exact = reference.values(all, samples.points).reshaped(count, samples.points.size());
   const Matrix errors =
       fields.values(all, samples.points).reshaped(count, samples.points.size()) - exact;
@@ -45,8 +48,8 @@ double distance(const forward::Approximation& fields, const patches::PatchFields
   for (Index f = 0; f < count; ++f) {
     const double largest = exact.row(f).lpNorm<Eigen::Infinity>();
     // Only a field that is zero but for rounding has a size far above its values.
-    const bool is_zero = reference.size(static_cast<int>(f)) > 2 * largest;
-    const double unit = is_zero ? reference.size(static_cast<int>(f)) : largest;
+    const bool is_zero = reference.size(numbers[f]) > 2 * largest;
+    const double unit = is_zero ? reference.size(numbers[f]) : largest;
     const Eigen::ArrayXd values = exact.row(f) / unit;
     const Eigen::ArrayXd misses = errors.row(f) / unit;
     const auto root_mean_square = [&](const Eigen::ArrayXd& numbers) {
@@ -55,7 +58,23 @@ double distance(const forward::Approximation& fields, const patches::PatchFields
     const double range = std::clamp(values.maxCoeff() - values.minCoeff(), least_variation, 1.0);
     const double spread = std::min(root_mean_square(values), std::max(range, least_variation));
     worst = std::max({worst, root_mean_square(misses) / (is_zero ? 1 : spread),
-                      may_jump[f] ? 0 : misses.abs().maxCoeff() / (is_zero ? 1 : range)});
+                      may_jump[numbers[f]] ? 0 : misses.abs().maxCoeff() / (is_zero ? 1 : range)});
+  }
+  return worst;
+}
+
+}  // namespace
+
+double distance(const forward::Approximation& fields, const forward::Approximation& reference,
+                const std::vector<bool>& may_jump) {
+  const std::vector<patches::Piece> pieces = patches::pieces_of(reference, may_jump.size());
+  const std::vector<patches::Piece> own = patches::pieces_of(fields, may_jump.size());
+  double worst = 0;
+  for (std::size_t p = 0; p < pieces.size(); ++p) {
+    Samples samples;
+    samples.add(*pieces[p].patches);
+    if (own.size() == pieces.size()) samples.add(*own[p].patches);
+    worst = std::max(worst, distance_on(samples, pieces[p].fields, fields, reference, may_jump));
   }
   return worst;
 }

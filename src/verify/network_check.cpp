@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "estimate/reduced_fit.hpp"
+#include "patches/parts.hpp"
 #include "problem/terms.hpp"
 #include "verify/distance.hpp"
 #include "verify/limits.hpp"
@@ -23,8 +24,8 @@ constexpr double farthest = 0.8;
 
 double gap_between(const Problem& problem, const analysis::Structure& structure,
                    const forward::Approximation& answer, const Fit& fit) {
-  if (const auto* patches = dynamic_cast<const patches::PatchFields*>(&fit.fields()))
-    return distance(answer, *patches, fields_that_may_jump(*structure.line));
+  if (!patches::pieces_of(fit.fields(), 0).empty())
+    return distance(answer, fit.fields(), fields_that_may_jump(*structure.line));
   const forward::Probe probe(problem, fit.fields());
   return (probe.values(answer) - probe.values(fit.fields())).norm();
 }

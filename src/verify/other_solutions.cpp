@@ -23,7 +23,8 @@ void for_each_other_solution(const patches::Line& line, const statistics::Fit& f
   constexpr double budget_growth = 2;
   constexpr double least_budget = 5e6;
   const analysis::LineSystem& system = line.system;
-  if (system.is_linear || system.starts_from_initial_values() || fit.fields().free_modes() > 0)
+  if (system.is_linear || system.starts_from_initial_values() || fit.fields().free_modes() > 0 ||
+      !line.parts.empty())
     return;
   const auto& answer = dynamic_cast<const patches::PatchFields&>(fit.fields());
   const patches::Guess known = patches::guess_from(system, fit.solution.fields);

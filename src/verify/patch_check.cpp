@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "estimate/patch_search.hpp"
+#include "patches/parts.hpp"
 #include "problem/formula_source.hpp"
 #include "verify/distance.hpp"
 #include "verify/limits.hpp"
@@ -35,8 +36,7 @@ Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Recor
       fit = std::move(richer);
       break;
     }
-    const double error =
-        richer.solution.error + distance(fit.fields(), patches_of(richer), may_jump);
+    const double error = richer.solution.error + distance(fit.fields(), richer.fields(), may_jump);
     fit = std::move(richer);
     // A finer goal does nothing against rounding.
     const bool improvable = error > 0.1 * tolerance && error > 2 * fit.solution.error;
@@ -54,8 +54,11 @@ Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Recor
 
 std::string broken_by(const analysis::Structure& structure, const Problem& problem,
                       const Fit& fit) {
+  if (structure.limits.empty()) return "";
+  const std::vector<patches::Piece> pieces = patches::pieces_of(fit.fields(), 0);
   Samples samples;
-  samples.add(patches_of(fit));
+  for (const patches::Piece& piece : pieces)
+    samples.add(*piece.patches, Samples::usual_count / static_cast<Index>(pieces.size()));
   return broken_limit(structure.limits, problem.domain, fit.fields(), samples.points,
                       fit.solution.error);
 }

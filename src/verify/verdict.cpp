@@ -77,6 +77,12 @@ void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
   constexpr double large_miss = 0.2;
   summary.notes.insert(summary.notes.end(), fit.regression.notes.begin(),
                        fit.regression.notes.end());
+  if (fit.unprofiled > 0) {
+    summary.notes.push_back(
+        fmt::format("The budget of work left {} quadratic intervals unchecked against the "
+                    "likelihood's profile.",
+                    fit.unprofiled));
+  }
   std::vector<std::string> at_bounds;
   for (const Estimate& unknown : summary.unknowns) {
     if (unknown.at_bound) at_bounds.push_back(unknown.name);
