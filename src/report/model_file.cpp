@@ -9,7 +9,7 @@
 #include "io/file.hpp"
 #include "io/safetensors.hpp"
 #include "jetpinn/error.hpp"
-#include "patches/fields.hpp"
+#include "patches/parts.hpp"
 #include "report/model_json.hpp"
 #include "solve/solution_state.hpp"
 #include "training/architecture.hpp"
@@ -250,7 +250,7 @@ std::string encode_model(const SavedModel& model) {
               {"vocabulary", model.vocabulary},
               {"status", model.status},
               {"iterations", model.iterations}};
-  if (const auto* fields = dynamic_cast<const patches::PatchFields*>(state.fields.get())) {
+  if (const auto fields = patches::on_one_mesh(state.fields, state.problem.fields.size())) {
     write_patches(*fields, state.problem.fields.size(), stored, file);
   } else {
     write_networks(dynamic_cast<const training::NetworkFields&>(*state.fields), stored, file);

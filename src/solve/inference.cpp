@@ -8,7 +8,7 @@
 #include "network/flatten.hpp"
 #include "parallel/context.hpp"
 #include "parallel/workers.hpp"
-#include "patches/fields.hpp"
+#include "patches/parts.hpp"
 #include "solve/solution_state.hpp"
 #include "training/network_fields.hpp"
 
@@ -64,8 +64,8 @@ network::FlatModel flatten(const Solution& solution, const std::vector<Field>& q
     flat.lower[axis] = range.lower - margin;
     flat.upper[axis] = range.upper + margin;
   }
-  if (const auto* fields =
-          dynamic_cast<const patches::PatchFields*>(solution.state().fields.get())) {
+  if (const auto fields =
+          patches::on_one_mesh(solution.state().fields, solution.declarations().fields.size())) {
     flat.patches = flatten_patches(*fields, quantities, to);
     return flat;
   }
