@@ -7,8 +7,6 @@
 namespace jetpinn::estimate {
 namespace {
 
-/// A difference of χ² within which fits are equally good.
-constexpr double equally_good = 0.1;
 /// Two fits are one optimum within a standard error, or this change of the fields.
 constexpr double same_effect = 1e-3;
 
@@ -123,6 +121,11 @@ int Candidates::agreement() const {
   for (const auto& [fit, starts] : fits_)
     count += fit.converged() && score(fit) < lowest + equally_good ? starts : 0;
   return count;
+}
+
+int Candidates::lone_results() const {
+  return static_cast<int>(std::count_if(fits_.begin(), fits_.end(),
+                                        [](const Entry& entry) { return entry.starts == 1; }));
 }
 
 std::vector<Fit> Candidates::ranked() const {

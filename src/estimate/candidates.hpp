@@ -11,6 +11,8 @@ using statistics::Fit;
 
 /// A difference of χ², its 95% quantile, within which another optimum is worth a mention.
 inline constexpr double about_as_good = 3.84;
+/// One within which fits are equally good.
+inline constexpr double equally_good = 0.1;
 
 /// The local optima that a search has found.
 class Candidates {
@@ -33,6 +35,8 @@ class Candidates {
   [[nodiscard]] std::vector<Fit> ranked() const;
   /// How many starts have led to the best fit, or to one as good.
   [[nodiscard]] int agreement() const;
+  /// How many starts have ended where no other has.
+  [[nodiscard]] int lone_results() const;
 
   /// Whether the values are within `std_errors` standard errors of a good fit, or within a change
   /// of the fields by `effect`.

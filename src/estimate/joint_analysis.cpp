@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <random>
 
+#include "estimate/joint_loss.hpp"
 #include "loss/loss.hpp"
 #include "problem/terms.hpp"
 #include "training/linearize.hpp"
@@ -39,6 +39,8 @@ struct Block {
   const loss::LossTerm* placed = nullptr;
   Index first = 0;
   Index count = 0;
+  /// `JointLoss::series_scales`.
+  std::vector<double> scales;
 
   [[nodiscard]] bool is(Term::Role role) const { return term->role == role; }
 };
@@ -49,7 +51,8 @@ class Analysis {
            training::Weights weights)
       : problem_(problem),
         model_(model),
-        loss_(model, problem.domain, scaled_terms(problem, model, sampling, weights)),
+        joint_(problem, model, sampling, weights),
+        loss_(model, problem.domain, std::move(joint_.terms)),
         equations_(loss_, model.weight_count()),
         residuals_(loss_.rows()),
         weights_(weights) {
@@ -58,7 +61,8 @@ class Analysis {
     factored_ = training::factor_lightly(equations_, 1e-15);
     for (std::size_t t = 0; t < problem.terms.size(); ++t) {
       const Index first = t == 0 ? 0 : blocks_.back().first + blocks_.back().count;
-      blocks_.push_back({&problem.terms[t], &loss_.terms()[t], first, loss_.terms()[t].rows()});
+      blocks_.push_back({&problem.terms[t], &loss_.terms()[t], first, loss_.terms()[t].rows(),
+                         joint_.series_scales[t]});
     }
   }
 
@@ -173,31 +177,38 @@ class Analysis {
       // One reading is always left for the noise.
       const auto readings = static_cast<double>(block.count);
       const double absorbed = std::min(leverage(block), readings - 1) / readings;
-      Term used = *block.term;
-      used.region.cloud = block.placed->points;
-      used.values = block.placed->targets;
-      used.details.lines.resize(
-          used.values.size() == block.term->values.size() ? used.details.lines.size() : 0);
-      const Term& kept = used_terms_.emplace_back(std::move(used));
-      const std::vector<double>& scales = block.placed->scales;
       Matrix own = response.middleRows(block.first, block.count);
+      const int outputs = block.term->formula.outputs();
       for (Index row = 0; row < block.count; ++row) {
-        own.row(row) /= scales[row % scales.size()];
-        own(row, column::value) += kept.values[row];
+        const auto output = static_cast<int>(row % outputs);
+        own.row(row) /= block.placed->scale(row / outputs, output);
+        own(row, column::value) =
+            usable_mean(*block.term, row,
+                        own(row, column::value) + block.placed->target(row / outputs, output));
       }
-      for (Series& series : statistics::series_of(kept, own, 0)) {
-        series.fixed_weight = std::pow(scales[series.output], 2);
+      for (Series& series : statistics::series_of(*block.term, own, 0)) {
+        series.fixed_weight = std::pow(block.scales[series.output], 2);
         series.absorbed = absorbed * static_cast<double>(series.rows.rows());
+        // The loss has no rows that tie readings together, so an autoregression only widens the
+        // bars.
+        if (series.correlation == Correlation::ar1) series.correlation = Correlation::automatic;
         all.push_back(std::move(series));
       }
+    }
+    const Index first_prior = blocks_.back().first + blocks_.back().count;
+    for (Index row = first_prior; row < loss_.rows(); ++row) {
+      const double scale = joint_.series_scales.back().front();
+      all.push_back({"", response.row(row) / scale, 1, Series::Noise::prior, 1, 1, scale * scale});
     }
     return statistics::regress(std::move(all), std::move(field_effects), 0);
   }
 
   /// The standard deviation of each scaled row.
   [[nodiscard]] Vector spreads_of(const Regression& regression) const {
-    Vector spreads = Vector::Zero(loss_.rows());
+    // The last rows are the priors'.
+    Vector spreads = Vector::Constant(loss_.rows(), joint_.series_scales.back().front());
     for (const Block& block : blocks_) {
+      spreads.segment(block.first, block.count).setZero();
       if (!block.is(Term::Role::observation)) {
         spreads.segment(block.first, block.count).setConstant(spread_of(block));
         continue;
@@ -206,7 +217,7 @@ class Analysis {
           std::find_if(regression.noise.begin(), regression.noise.end(),
                        [&](const NoiseReport& known) { return known.term == block.term->name; });
       for (int k = 0; k < block.term->formula.outputs(); ++k)
-        spreads(present_rows(block, k)).setConstant(block.placed->scales[k] * noise->levels[k]);
+        spreads(present_rows(block, k)).setConstant(block.scales[k] * noise->levels[k]);
     }
     return spreads;
   }
@@ -240,14 +251,14 @@ class Analysis {
 
   const Problem& problem_;
   const loss::Model& model_;
+  JointLoss joint_;
   loss::Loss loss_;
   NormalEquations equations_;
   Vector residuals_;
   training::Weights weights_;
   bool factored_ = false;
   std::vector<Block> blocks_;
-  /// The observations, with the readings that the loss holds.
-  std::deque<Term> used_terms_;
+
   std::mt19937_64 random_{0};
 };
 

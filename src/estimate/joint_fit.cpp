@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "estimate/joint_analysis.hpp"
+#include "estimate/joint_loss.hpp"
 #include "problem/terms.hpp"
 #include "training/architecture.hpp"
 #include "training/field_scales.hpp"
@@ -29,8 +30,6 @@ constexpr double steady = 0.01;
 /// Readings fix a function far less sharply than conditions do. The answer may change by this many
 /// times the tolerance.
 constexpr double tolerance_allowance = 50;
-/// Error bars come from this many rows of each table.
-constexpr std::ptrdiff_t most_readings = 32768;
 
 namespace penalty {
 constexpr double first_on_line = 10;
@@ -145,7 +144,7 @@ class JointFit {
         physics < overfitting::harmless || !is_sharp)
       return false;
     loss::Loss fresh(model_, problem_.domain,
-                     scaled_terms(problem_, model_, fresh_sampling(), weights_));
+                     JointLoss(problem_, model_, fresh_sampling(), weights_).terms);
     if (!(split_loss(fresh)[1] > overfitting::ratio * physics)) return false;
     weights_.guard = 1;
     least_points_ = std::min(2 * points, overfitting::most_points);
@@ -161,7 +160,8 @@ class JointFit {
       if (problem::has(problem_, Term::Role::smoothness))
         weights_.smoothness = prior_weight(problem_, model_, fresh_sampling(), weights_);
       const training::Sampling sampling = fresh_sampling();
-      loss::Loss loss(model_, problem_.domain, scaled_terms(problem_, model_, sampling, weights_),
+      loss::Loss loss(model_, problem_.domain,
+                      JointLoss(problem_, model_, sampling, weights_).terms,
                       optimizers_.kernels(Optimizer::gauss_newton));
       optimizers_.gauss_newton(
           loss, model_,
@@ -182,9 +182,7 @@ class JointFit {
       if (stiffen) weights_.physics *= penalty::growth;
       last_loss = stiffen || (overfitted && thorough) ? HUGE_VAL : readings + physics;
     }
-    training::Sampling sampling = fresh_sampling();
-    sampling.most_readings = most_readings;
-    return analyse_jointly(problem_, model_, sampling, weights_);
+    return analyse_jointly(problem_, model_, fresh_sampling(), weights_);
   }
 
   /// What the fields changed by, beyond what their bands allow, but at least a tenth of it.
@@ -252,15 +250,6 @@ class JointFit {
 }  // namespace
 
 Fit fit_jointly(training::Optimizers& optimizers, const Problem& problem, loss::Model model) {
-  for (const Term& term : problem.terms) {
-    const NoiseDetails& details = term.details;
-    if (details.model == NoiseModel::normal && details.correlation != Correlation::ar1 &&
-        details.deviations.empty() && details.censoring.empty() && problem.unknown_priors.empty())
-      continue;
-    throw InputError(
-        "readings that have to fix a whole function take only normal noise with one level for each "
-        "column, and no priors on unknowns");
-  }
   return JointFit(optimizers, problem, std::move(model)).run();
 }
 

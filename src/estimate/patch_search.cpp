@@ -14,7 +14,7 @@ using patches::PatchSolver;
 class LinePhysics final : public Physics {
  public:
   explicit LinePhysics(const patches::Line& line)
-      : Physics(line.problem, {search_goal, working_goal}, PatchSolver::usual_budget),
+      : Physics(line.problem, {search_goal, noisy_goal, working_goal}, PatchSolver::usual_budget),
         line_(line) {}
 
   std::unique_ptr<forward::Solver> solver(const Start& start,
@@ -49,8 +49,8 @@ class LinePhysics final : public Physics {
   }
 
  private:
-  /// It takes about a third of the answer's work.
   static constexpr double search_goal = 1e-6;
+  static constexpr double noisy_goal = 1e-8;
 
   [[nodiscard]] PatchSolver::Start own_start(const Start& start) const {
     // A later start may take this many times the work of the best fit's solve, or so much.

@@ -17,7 +17,7 @@ std::vector<statistics::Fit> search_with_patches(
 statistics::Fit refit_on_patches(const patches::Line& line, const statistics::Fit& fit, double goal,
                                  forward::Record& record);
 
-/// The goal at which `search_with_patches` leaves its answer.
+/// The goal at which `search_with_patches` leaves an answer without noise.
 inline constexpr double working_goal = 1e-10;
 
 }  // namespace jetpinn::estimate

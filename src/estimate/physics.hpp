@@ -16,7 +16,8 @@ class Physics {
   struct Goals {
     /// Enough to tell optima apart.
     double search = 0;
-    /// The answer's.
+    /// The answer's: where the noise hides the error of the search's solves, and elsewhere.
+    double noisy_answer = 0;
     double answer = 0;
   };
 

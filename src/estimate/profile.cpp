@@ -97,7 +97,11 @@ class Profiler {
     Trial outside{HUGE_VAL, HUGE_VAL};
     // A fit that began far away may have missed the valley, and so is not the last word.
     bool is_confirmed = false;
-    double distance = std::min(quadratic_.half_width, farthest);
+    // Towards a bound, as far as the interval of the logarithm reaches.
+    double distance =
+        around_.centre.regression.steps.is_linear(k_, Path::logarithmic) || std::isinf(room_)
+            ? std::min(quadratic_.half_width, farthest)
+            : -room_ * std::expm1(-std::min(quadratic_.half_width / room_, 2.0));
     for (int count = 0; count < most_trials && !end_.better && !record_.interrupted(); ++count) {
       Fit fit = held_at(quadratic_.value + side_ * distance, from);
       const Trial trial = judge(distance, fit);
@@ -240,8 +244,9 @@ class Profiles {
         if (ends[job].better) lead_to(numbers[job], *ends[job].better);
         if (job % 2 == 0) continue;
         const Quadratic& quadratic = all[first + job / 2];
-        if (const auto profile = profile_of(quadratic, ends[job - 1], ends[job]))
-          found[quadratic.unknown] = *profile;
+        if (const auto profile = profile_of(quadratic, ends[job - 1], ends[job])) {
+          found[quadratic.unknown] = {profile->interval, profile->points, is_local};
+        }
       }
     }
   }

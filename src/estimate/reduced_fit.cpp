@@ -5,11 +5,13 @@
 #include <cmath>
 #include <optional>
 
+#include "estimate/curvature.hpp"
 #include "problem/terms.hpp"
 
 namespace jetpinn::estimate {
 namespace {
 
+using statistics::BoundedStep;
 using statistics::Path;
 using statistics::Regression;
 
@@ -36,6 +38,12 @@ class ReducedFit {
   Fit run() {
     Fit fit = solve();
     bool settled = false;
+    if (getenv("TR")) {
+      fprintf(stderr, "%s START g%.0e dev %.4f steplen %.3g |", options_.frame ? "  H" : "F", goal_,
+              fit.regression.deviance, fit.regression.step_length);
+      for (double v : fit.unknowns()) fprintf(stderr, " %.3g", v);
+      fprintf(stderr, "\n");
+    }  // TRACE
     double last_length = HUGE_VAL;
     for (int round = 1; round < options_.most_rounds && !is_over(fit); ++round) {
       settled = is_settled(fit);
@@ -43,19 +51,34 @@ class ReducedFit {
       if (!settled && options_.is_futile && options_.is_futile(fit)) break;
       last_length = fit.regression.step_length;
       refine_goal(fit.regression, fit.solution.error);
-      const auto [region, step] = choose_step(fit);
+      const BoundedStep steps = curvature_.steps_of(fit);
+      const auto [region, step] = choose_step(steps, fit);
+      const double promise = steps.fall_of(step);
       if (inverse_ || !step.isZero(0))
         solver_.move(fit.solution, fit.parameter_step(step, region->path));
       Fit next = solve();
       if (record_.interrupted() && !next.converged()) break;
       const bool judged = options_.backtracks && !step.isZero(0);
       const bool worse = judged && is_worse(next, fit);
-      if (judged) resize(*region, step, fit, worse ? 0 : gain_of(step, fit, next));
+      if (judged) resize(*region, step, fit, worse ? 0 : gain_of(promise, fit, next));
+      if (judged && inverse_ && is_measurable(fit)) curvature_.learn(fit, next);
       const bool stalled = judged && next.converged() && has_stalled(*region, step, fit, worse);
+      if (getenv("TR")) {
+        fprintf(stderr,
+                "%s g%.0e r%d path%d len %.2g rad %.2g gain %.2f worse%d dev %.4f steplen %.3g "
+                "null%d w%.0f |",
+                options_.frame ? "  H" : "F", goal_, round, (int)region->path,
+                fit.regression.steps.length_of(step), region->radius, region->gain, worse,
+                next.regression.deviance, next.regression.step_length,
+                (int)next.regression.null_space.cols(), record_.work() / 1e5);
+        for (double v : next.unknowns()) fprintf(stderr, " %.3g", v);
+        fprintf(stderr, "\n");
+      }  // TRACE
       if (!worse) fit = std::move(next);
       settled = stalled || is_settled(fit);
       if (stalled || (worse && (settled || !(region->radius > options_.finest_goal)))) break;
     }
+    fit.goal = goal_;
     conclude(settled || is_settled(fit), fit);
     return fit;
   }
@@ -69,10 +92,10 @@ class ReducedFit {
   };
 
   /// Along the path that promises more.
-  std::pair<TrustRegion*, Vector> choose_step(const Fit& fit) {
+  std::pair<TrustRegion*, Vector> choose_step(const BoundedStep& steps, const Fit& fit) {
     constexpr double least_credit = 0.1;
     constexpr double worth_a_change = 1.05;
-    const statistics::BoundedStep& steps = fit.regression.steps;
+
     auto& [usual, other] = regions_;
     if (!(fit.solution.error < useless_error)) return {&usual, Vector::Zero(steps.step().size())};
     const Vector step = steps.within(usual.radius, usual.path);
@@ -85,13 +108,16 @@ class ReducedFit {
     return {&other, second};
   }
 
-  static double gain_of(const Vector& step, const Fit& fit, const Fit& next) {
+  /// The step is long enough that the solver's error does not hide what it does.
+  static bool is_measurable(const Fit& fit) {
+    return fit.regression.step_effect > 10 * fit.solution.error;
+  }
+
+  static double gain_of(double promise, const Fit& fit, const Fit& next) {
     const Regression& before = fit.regression;
-    if (next.regression.squares.size() != before.squares.size() ||
-        !(before.step_effect > 10 * fit.solution.error))
-      return 1;
+    if (next.regression.squares.size() != before.squares.size() || !is_measurable(fit)) return 1;
     const double fall = before.weights.dot(before.squares - next.regression.squares);
-    const double gain = fall / before.steps.fall_of(step);
+    const double gain = fall / promise;
     return gain > 0 ? std::min(gain, 1.0) : 0;
   }
 
@@ -107,8 +133,7 @@ class ReducedFit {
     TrustRegion& other = regions_[&region == regions_.data() ? 1 : 0];
     other.gain += forgetting * (1 - other.gain);
     other.radius = gain >= poor_gain ? std::max(other.radius, std::min(region.radius, short_step))
-                   : length < short_step ? std::min(other.radius, 10 * length)
-                                         : other.radius;
+                                     : std::min(other.radius, 2 * region.radius);
   }
 
   /// Where the residuals' own curvature matters, the Gauss-Newton step overshoots however near the
@@ -182,8 +207,7 @@ class ReducedFit {
     // The step lowers the squares at the present noise levels, which is almost the same.
     const bool lowers_squares = after.squares.size() == before.squares.size() &&
                                 before.weights.dot(after.squares - before.squares) < slack;
-    return before.step_effect > 10 * fit.solution.error &&
-           !(after.deviance < before.deviance + slack) &&
+    return is_measurable(fit) && !(after.deviance < before.deviance + slack) &&
            !(lowers_squares && after.deviance < before.deviance + 1);
   }
 
@@ -223,6 +247,7 @@ class ReducedFit {
   forward::Record& record_;
   const bool inverse_ = problem::has_readings(problem_);
   double goal_;
+  ResidualCurvature curvature_;
   std::array<TrustRegion, 2> regions_;
   int iterations_ = 0;
   std::shared_ptr<const forward::Approximation> best_;

@@ -28,6 +28,9 @@ constexpr double doubtful_p_value = 1e-3;
 /// gain.
 constexpr double telling_freedom = 30;
 
+/// In standard errors.
+constexpr double hidden_error_length = 0.05;
+
 ReducedFitOptions fit_options(double goal) {
   ReducedFitOptions options{goal, goal, credible_error};
   options.records_steps = true;
@@ -61,8 +64,11 @@ class Search {
       if (escapes == most_escapes)
         fits.front().failure = "A better fit lies near the best one that settled.";
     }
-    if (goal_ > physics_.goals.answer && fits.front().converged() && !record_.interrupted())
-      fits.front() = refit(physics_, fits.front(), physics_.goals.answer, record_);
+    const bool is_noisy =
+        has_readings_ && fits.front().regression.error_length < hidden_error_length;
+    const double goal = is_noisy ? physics_.goals.noisy_answer : physics_.goals.answer;
+    if (goal_ > goal && fits.front().converged() && !record_.interrupted())
+      fits.front() = refit(physics_, fits.front(), goal, record_);
     return fits;
   }
 
@@ -91,6 +97,8 @@ class Search {
     if (attempts_ < fewest_starts - (earlier_ ? 1 : 0)) return true;
     const int agreement = candidates_.agreement();
     if (!is_doubtful()) return agreement < 2 && best.regression.freedom < telling_freedom;
+    // By Good and Turing, a new optimum is about as likely as those that one start alone has found.
+    if (!is_poor(best) && candidates_.lone_results() == 0) return false;
     return is_poor(best) || agreement < fewest_starts || 2 * agreement < attempts_;
   }
 
@@ -115,9 +123,10 @@ class Search {
     ReducedFitOptions options = fit_options(goal_);
     if (candidates_.empty() || !has_readings_ || !candidates_.best().converged()) return options;
     const double best = candidates_.best().regression.deviance;
+    options.polished_step = HUGE_VAL;
     options.has_arrived = [this, best](const Fit& fit) {
       return fit.regression.step_length < 2 * joining_std_errors &&
-             fit.regression.deviance > best &&
+             fit.regression.deviance > best - equally_good / 2 &&
              candidates_.is_known(fit.unknowns(), joining_std_errors, 0);
     };
     options.is_futile = [best, seen = std::vector<double>()](const Fit& fit) mutable {

@@ -18,13 +18,20 @@ struct LossTerm {
   std::vector<double> targets{};
   /// None, or one for each output.
   std::vector<double> scales{};
-  /// None, or a further factor for each point.
+  /// None, or a further factor for each point or for each row.
   std::vector<double> point_scales{};
   /// Add up each output's rows over the points.
   bool summed = false;
 
   [[nodiscard]] std::ptrdiff_t rows() const {
     return (summed ? 1 : points.size()) * formula.outputs();
+  }
+  [[nodiscard]] double scale(std::ptrdiff_t point, int output) const {
+    const bool by_row = static_cast<std::ptrdiff_t>(point_scales.size()) > points.size();
+    const double own = point_scales.empty()
+                           ? 1
+                           : point_scales[by_row ? point * formula.outputs() + output : point];
+    return scales.empty() ? own : own * scales[output];
   }
   [[nodiscard]] double target(std::ptrdiff_t point, int output) const {
     if (targets.empty()) return 0;

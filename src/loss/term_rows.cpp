@@ -42,10 +42,9 @@ const double* TermRows::make_rows() {
   const LossTerm& own = term();
   const int outputs = own.formula.outputs();
   for (Index p = tile_.first, row = 0; p < tile_.first + tile_.count; ++p) {
-    const double point_scale = own.point_scales.empty() ? 1 : own.point_scales[p];
     for (int k = 0; k < outputs; ++k, ++row) {
       const double target = own.target(p, k);
-      const double scale = point_scale * (own.scales.empty() ? 1 : own.scales[k]);
+      const double scale = own.scale(p, k);
       row_scales_[row] = std::isnan(target) ? 0 : scale;
       rows_[row] = std::isnan(target) ? 0 : scale * (rows_[row] - target);
     }

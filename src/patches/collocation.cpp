@@ -32,7 +32,8 @@ void Collocation::use(const std::vector<analysis::Equation>& equations) {
     }
     layout.opaque.push_back(problem::is_opaque(equation.formula));
     std::vector<Scan>& scans = layout.scans.emplace_back();
-    for (const auto& part : problem::expressions_in(equation.formula)) scans.emplace_back(part);
+    for (const auto& part : problem::expressions_in(equation.formula))
+      scans.emplace_back(part, d_.is_rough);
   }
 
   const linalg::Matching matching(highest, variables);

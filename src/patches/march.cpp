@@ -138,7 +138,7 @@ class March {
     const int most = patiently ? newton::most_patient_iterations : newton::most_iterations;
     for (iterations_ = 1; iterations_ <= most; ++iterations_) {
       if (!collocation_.evaluate(patch)) return false;
-      if (iterations_ > 1) collocation_.measure_rounding(patch);
+      if (iterations_ > 1 && (!d_.is_rough || patiently)) collocation_.measure_rounding(patch);
       set_scales(patch, collocation_.values());
       collocation_.factor(patch, scales_, patiently ? 0 : newton::staleness);
       const Matrix& steps = collocation_.step_and_noise();

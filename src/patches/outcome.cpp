@@ -178,14 +178,15 @@ Outcome outcome_of(const Discretization& given, const Mesh& mesh,
   const Vector ranges = (magnitudes.array() > mesh.extents.magnitudes().array())
                             .select(magnitudes, mesh.extents.highest - mesh.extents.lowest);
   const Vector scales = error_scales(d, magnitudes, ranges);
-  double error = d.goal;
+  const double goal = d.goal / (d.is_rough ? rough_allowance : 1);
+  double error = goal;
   for (int v = 0; v < d.system.variables(); ++v) {
     const int slot = d.slot(v, 0);
     fields->sizes[v] = magnitudes[slot] > mesh.extents.magnitudes()[slot]
                            ? magnitudes[slot]
                            : std::max(ranges[slot] / 2, least_variation * magnitudes[slot]);
     if (v < static_cast<int>(d.system.fields.size()))
-      error = std::max(error, d.goal + rounding_margin * rounding[v] / scales[slot]);
+      error = std::max(error, goal + rounding_margin * rounding[v] / scales[slot]);
   }
   fields->restart = {kept_columns(start_of(d, mesh)),
                      mesh.is_marched ? Subdivision() : subdivision_of(d, mesh),

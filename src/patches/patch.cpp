@@ -28,7 +28,7 @@ Discretization Discretization::with(Nodes nodes) const {
 double Discretization::smoothing() const {
   // Far wider than a patch's error, so that no patch can step over what is smoothed.
   constexpr double smoothing_per_goal = 100;
-  return smoothing_per_goal * goal;
+  return smoothing_per_goal * goal / (is_rough ? rough_allowance : 1);
 }
 
 double Discretization::given(const Argument& read, double place, double normal) const {

@@ -61,6 +61,9 @@ struct Discretization {
   Vector expected{};
   /// Look for pulses in functors on a dense grid.
   bool scans_functors = false;
+  /// It only guides a search, and finer solves will check it. It looks for pulses in functions of
+  /// the coordinate alone, and its goal is that of the top coefficients, far above its true error.
+  bool is_rough = false;
 
   /// The same on other nodes.
   [[nodiscard]] Discretization with(Nodes nodes) const;
@@ -113,6 +116,9 @@ struct Discretization {
 
 /// Between −1 and 1, and always the same for the same numbers.
 double scatter(std::size_t a, std::size_t b);
+
+/// A rough solve's top coefficients may be this many times the error that it is to have.
+inline constexpr double rough_allowance = 100;
 
 inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 

@@ -9,13 +9,14 @@ namespace jetpinn::patches {
 using expression::Interval;
 using expression::Op;
 
-Scan::Scan(const expression::Expression& expression)
+Scan::Scan(const expression::Expression& expression, bool rough)
     : program_(*expression.graph, expression.outputs),
       arguments_(program_.arguments.size()),
       bounds_(program_.steps.size()),
       steps_(program_.steps.size()) {
-  const auto varies = [](const expression::Node& node) {
-    return node.has_coordinate || node.field >= 0;
+  const auto varies = [=](const expression::Node& node) {
+    return rough ? node.has_coordinate && node.op != Op::input
+                 : node.has_coordinate || node.field >= 0;
   };
   for (int s = 0; s < static_cast<int>(program_.steps.size()); ++s) {
     const expression::Node& step = program_.steps[s];

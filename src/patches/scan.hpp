@@ -15,7 +15,8 @@ class Scan {
   /// An argument's value at s.
   using Read = std::function<double(const Argument& argument, double s)>;
 
-  explicit Scan(const expression::Expression& expression);
+  /// A `rough` one passes over tables, and functions that the coordinate does not enter.
+  Scan(const expression::Expression& expression, bool rough);
 
   /// Whether it has anything but sums and products.
   [[nodiscard]] bool is_worthwhile() const { return !watched_.empty(); }

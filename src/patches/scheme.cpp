@@ -46,14 +46,13 @@ Scheme make_scheme(Nodes kind, int p) {
   Scheme scheme;
   scheme.nodes = find_nodes(kind, p);
   const Precise values = legendre_at(scheme.nodes, p);
-  // The rule is exact for PₘPₙ, which all but inverts the matrix. Newton's steps for X = V⁻¹,
-  // X ← X·(2 − V·X), make up for the rounding of the nodes.
+  // The rule is exact for PₘPₙ, which all but inverts the matrix. Newton's step for X = V⁻¹,
+  // X ← X·(2 − V·X), makes up for the rounding of the nodes.
   Precise coefficients = values.transpose();
   for (int n = 0; n < p; ++n) coefficients.row(n) *= n + 0.5L;
   for (int i = 0; i < p; ++i) coefficients.col(i) /= values.row(i).dot(coefficients.col(i));
-  for (int step = 0; step < 2; ++step)
-    coefficients =
-        2 * coefficients - coefficients.lazyProduct(values.lazyProduct(coefficients).eval()).eval();
+  coefficients =
+      2 * coefficients - coefficients.lazyProduct(values.lazyProduct(coefficients).eval()).eval();
   scheme.quadrature = 2 * coefficients.row(0).transpose().cast<double>();
   for (int q = 0; q <= max_order; ++q, coefficients = integrated(coefficients)) {
     const auto evaluated = [&](const Vector& places) -> Matrix {

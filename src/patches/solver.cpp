@@ -17,6 +17,7 @@ namespace {
 /// A step of a fit may take this many times the work of the last.
 constexpr double budget_growth = 30;
 constexpr double work_between_reports = 1e8;
+constexpr double least_rough_goal = 1e-6;
 /// Meshes are copied while they are solved, and kept as fields.
 constexpr double copies_of_a_mesh = 5;
 /// Surplus conditions that are missed by more than this may be met from another guess.
@@ -26,6 +27,12 @@ int points_for(double goal) {
   constexpr int fewest = 8;
   const auto digits = static_cast<int>(std::lround(-std::log10(goal)));
   return std::clamp(2 * digits - fewest, fewest, Scheme::most_points);
+}
+
+/// Where breaks keep the patches short anyway, a low degree does.
+int rough_points(std::size_t breaks) {
+  constexpr std::size_t many_breaks = 200;
+  return breaks < many_breaks ? 8 : 5;
 }
 
 /// Each observed field at its earliest reading, and the others at this level.
@@ -65,21 +72,25 @@ Subdivision subdivision_at(const Discretization& d, const std::vector<double>& s
   return subdivision;
 }
 
+/// A smoothed step counts, since its width is an absolute value.
+bool switches_with_state(const Formula& formula) {
+  using expression::Op;
+  const expression::Expression own = problem::expressions_in(formula).front();
+  const std::vector<int> nodes = own.graph->beneath(own.outputs);
+  return std::any_of(nodes.begin(), nodes.end(), [&](int node) {
+    const Op op = (*own.graph)[node].op;
+    return (*own.graph)[node].has_state &&
+           (op == Op::floor || op == Op::sign || op == Op::abs || op == Op::atan2);
+  });
+}
+
 /// Whether the equations may jump where only the solution shows it.
 bool has_hidden_switches(const analysis::LineSystem& system) {
-  using expression::Op;
   return std::any_of(system.equations.begin(), system.equations.end(), [](const auto& equation) {
     // A smoothed step's patches resolve the solution, but its sensitivities only to a few percent.
-    if (problem::is_opaque(equation.formula) ||
-        problem::reads(equation.formula, Argument::Kind::smoothing))
-      return true;
-    const expression::Expression own = problem::expressions_in(equation.formula).front();
-    const std::vector<int> nodes = own.graph->beneath(own.outputs);
-    return std::any_of(nodes.begin(), nodes.end(), [&](int node) {
-      const Op op = (*own.graph)[node].op;
-      return (*own.graph)[node].field >= 0 &&
-             (op == Op::floor || op == Op::sign || op == Op::abs || op == Op::atan2);
-    });
+    return problem::is_opaque(equation.formula) ||
+           problem::reads(equation.formula, Argument::Kind::smoothing) ||
+           switches_with_state(equation.formula);
   });
 }
 
@@ -96,6 +107,21 @@ bool has_closed_in(const PatchFields& fields) {
 }
 
 }  // namespace
+
+bool Line::is_smooth_march() const {
+  const auto any = [](const std::vector<bool>& flags) {
+    return std::find(flags.begin(), flags.end(), true) != flags.end();
+  };
+  // Differences need solves that are far more exact than the distance between them.
+  if (!system.has_just_initial_values() || any(breaks.moves_breaks()) ||
+      any(impulses.frozen_unknowns()))
+    return false;
+  return std::none_of(system.equations.begin(), system.equations.end(), [](const auto& equation) {
+    return problem::is_opaque(equation.formula)
+               ? problem::reads(equation.formula, Argument::Kind::smoothing)
+               : switches_with_state(equation.formula);
+  });
+}
 
 double bytes_per_patch(const analysis::LineSystem& system, std::size_t unknowns) {
   const double columns = static_cast<double>(tangent::first_unknown + unknowns) +
@@ -147,17 +173,25 @@ Mesh PatchSolver::solve_from(const Discretization& d, const Guess& guess, bool c
                     [&](const auto& condition) { return system.is_at_start(condition); });
     if (settles_all) return march(d.with(Nodes::radau), start.slots, budget);
   }
-  return solve_boundary_values(d, guess, subdivision_, continuing, budget);
+  return solve_boundary_values(d.with(Nodes::gauss), guess, subdivision_, continuing, budget);
 }
 
 PatchSolver::Solve PatchSolver::solve_at(const problem::Unknowns& unknowns, double goal) {
   constexpr double functor_scan_goal = 1e-11;
   const analysis::LineSystem& system = line_.system;
-  const int points = points_for(goal);
-  Discretization d{
-      system,    &Scheme::of(Nodes::gauss, points), {}, unknowns.values(), unknowns.slopes(), goal,
-      expected_, goal < functor_scan_goal};
-  const auto cuts = line_.breaks.find(d.unknowns);
+  const auto cuts = line_.breaks.find(unknowns.values());
+  const bool rough = goal >= least_rough_goal && !shoots_ && line_.may_be_rough;
+  const int points = rough ? rough_points(cuts ? cuts->size() : 0) : points_for(goal);
+  const bool marches = system.starts_from_initial_values();
+  Discretization d{system,
+                   &Scheme::of(marches && !shoots_ ? Nodes::radau : Nodes::gauss, points),
+                   {},
+                   unknowns.values(),
+                   unknowns.slopes(),
+                   rough ? rough_allowance * goal : goal,
+                   expected_,
+                   goal < functor_scan_goal,
+                   rough};
   if (!cuts) {
     const std::string cause = fmt::format("the equations switch at more than {} places",
                                           analysis::BreakFinder::most_switches);
@@ -169,7 +203,6 @@ PatchSolver::Solve PatchSolver::solve_at(const problem::Unknowns& unknowns, doub
 
   std::vector<std::pair<Guess, bool>> attempts;
   if (start_.guess) attempts.emplace_back(start_.guess, false);
-  const bool marches = system.starts_from_initial_values();
   for (const bool continuing : {false, true}) {
     for (const double level : {0, 1}) {
       if (start_.only_this_guess || (continuing && (marches || system.is_linear))) continue;

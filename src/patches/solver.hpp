@@ -21,9 +21,11 @@ struct Line {
   std::vector<std::shared_ptr<const LinePart>> parts = split();
   analysis::BreakFinder breaks{system, static_cast<int>(problem.unknowns.size())};
   analysis::Impulses impulses{system, static_cast<int>(problem.unknowns.size())};
+  bool may_be_rough = is_smooth_march();
   double memory_limit = 0;
 
   [[nodiscard]] std::vector<std::shared_ptr<const LinePart>> split() const;
+  [[nodiscard]] bool is_smooth_march() const;
   /// Parts share the limit of the whole.
   [[nodiscard]] double own_memory_limit() const {
     return whole != nullptr ? whole->memory_limit / static_cast<double>(whole->parts.size())

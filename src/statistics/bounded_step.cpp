@@ -73,6 +73,13 @@ Vector BoundedStep::minimum(double damping, const Room& room, Sides& sides) cons
   return step.cwiseMin(room.above).cwiseMax(-room.below);
 }
 
+BoundedStep BoundedStep::stiffened(const Matrix& curvature) const {
+  BoundedStep other = *this;
+  other.information_ += units_.asDiagonal() * curvature * units_.asDiagonal();
+  other.step_ = other.minimum(0, room_, other.sides_).cwiseProduct(units_);
+  return other;
+}
+
 Room BoundedStep::room_along(Path path, double share) const {
   Room room{share * room_.below, share * room_.above};
   for (Index k = 0; k < gradient_.size(); ++k) {

@@ -35,6 +35,9 @@ class BoundedStep {
   /// The best step that has this component.
   [[nodiscard]] Vector through(Index direction, double component, Path path) const;
 
+  /// The same with more curvature.
+  [[nodiscard]] BoundedStep stiffened(const Matrix& curvature) const;
+
   /// The largest component, in units in which 1 is a long step.
   [[nodiscard]] double length_of(const Vector& step) const;
   /// −q(δ), and half the gradient of q there.

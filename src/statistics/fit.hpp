@@ -26,11 +26,15 @@ struct Fit {
     std::array<double, 2> interval{};
     /// The unknown's values, each with the signed root of the deviance's rise, in standard errors.
     std::vector<std::array<double, 2>> points{};
+    /// The unknown belongs to one experiment of many.
+    bool is_local = false;
   };
   /// By unknown.
   std::map<int, Profile> profiles{};
   /// How many unknowns' intervals went untried for lack of budget.
   int unprofiled = 0;
+  /// What the solver was last asked for.
+  double goal = 0;
 
   [[nodiscard]] bool converged() const { return failure.empty(); }
   [[nodiscard]] const forward::Approximation& fields() const { return *solution.fields; }

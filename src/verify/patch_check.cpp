@@ -28,7 +28,7 @@ const patches::PatchFields& patches_of(const Fit& fit) {
 /// Gives the richer fit, with its error.
 Fit refined(const patches::Line& line, Fit fit, double tolerance, forward::Record& record) {
   const std::vector<bool> may_jump = fields_that_may_jump(line.system);
-  for (double goal = estimate::working_goal / goal_ratio; goal > finest_goal / 2 && fit.converged();
+  for (double goal = fit.goal / goal_ratio; goal > finest_goal / 2 && fit.converged();
        goal /= goal_ratio) {
     Fit richer = estimate::refit_on_patches(line, fit, goal, record);
     if (record.interrupted()) break;

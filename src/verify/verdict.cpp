@@ -30,6 +30,50 @@ double relative_miss(const Term& observation, const forward::Approximation& fiel
   return std::sqrt((sizes.array() > 0).select(misses.cwiseQuotient(sizes), 0).maxCoeff());
 }
 
+/// A clause for each unknown whose interval closes at one end alone.
+std::vector<std::string> one_sided_limits(const Fit& fit, const Summary& summary) {
+  std::vector<std::string> limits;
+  for (const auto& [unknown, profile] : fit.profiles) {
+    const auto [lower, upper] = profile.interval;
+    if (std::isfinite(lower) == std::isfinite(upper)) continue;
+    limits.push_back(fmt::format("{} is at {} {:.4g}", summary.unknowns[unknown].name,
+                                 std::isfinite(lower) ? "least" : "most",
+                                 std::isfinite(lower) ? lower : upper));
+  }
+  return limits;
+}
+
+/// An open end in one experiment of many leaves that unknown undetermined, and not the study.
+bool lacks_an_interval(const Fit& fit, const Summary& summary) {
+  for (int k = 0; k < static_cast<int>(summary.unknowns.size()); ++k) {
+    const auto profile = fit.profiles.find(k);
+    const bool is_excused =
+        profile != fit.profiles.end() && profile->second.is_local &&
+        (std::isfinite(profile->second.interval[0]) || std::isfinite(profile->second.interval[1]));
+    if (!summary.unknowns[k].identifiable && !is_excused) return true;
+  }
+  return false;
+}
+
+std::string why_converged(const Problem& problem, const Evidence& evidence,
+                          const Summary& summary) {
+  const std::vector<std::string> limits = one_sided_limits(evidence.fit(), summary);
+  std::string reason = fmt::format(
+      "{}he equations are solved to an estimated relative error of {:.1e}.",
+      problem.unknowns.empty() ? "T"
+      : limits.empty()
+          ? "Every unknown is determined, and t"
+          : fmt::format("The readings say only that {}. Every other unknown is determined, and t",
+                        fmt::join(limits, ", and ")),
+      summary.accuracy);
+  if (const std::size_t others = summary.alternatives.size(); others > 0) {
+    reason += fmt::format(" But {} about as well.",
+                          others == 1 ? "another set of values fits"
+                                      : fmt::format("{} other sets of values fit", others));
+  }
+  return reason;
+}
+
 std::string why_not_identifiable(const Problem& problem, const Fit& fit, const Summary& summary) {
   if (!fit.regression.noise_known) {
     return "There are too few readings to estimate their noise. Add readings, or state the noise.";
@@ -55,16 +99,9 @@ std::string why_not_identifiable(const Problem& problem, const Fit& fit, const S
   for (const Estimate& combination : summary.combinations) {
     fixed.push_back(fmt::format("{} = {:.5g}", combination.name, combination.value));
   }
-  for (const auto& [unknown, profile] : fit.profiles) {
-    if (summary.unknowns[unknown].identifiable || loose.size() > 1) continue;
-    for (const bool lower : {true, false}) {
-      const double end = profile.interval[lower ? 0 : 1];
-      if (std::isfinite(end)) {
-        return fmt::format("The readings say only that {} is at {} {:.4g}.", loose.front(),
-                           lower ? "least" : "most", end);
-      }
-    }
-  }
+  const std::vector<std::string> limits = one_sided_limits(fit, summary);
+  if (limits.size() == loose.size())
+    return fmt::format("The readings say only that {}.", fmt::join(limits, ", and "));
   if (fixed.empty())
     return fmt::format("The readings do not determine {}.", fmt::join(loose, ", "));
   return fmt::format("The readings do not separate {}. They fix only {}.", fmt::join(loose, ", "),
@@ -119,16 +156,13 @@ void give_verdict(const Problem& problem, const Evidence& evidence, Summary& sum
   const Fit& fit = evidence.fit();
   const statistics::Regression& regression = fit.regression;
   const std::string& shortfall = evidence.shortfall;
-  const bool has_open_end =
-      std::any_of(summary.unknowns.begin(), summary.unknowns.end(),
-                  [](const Estimate& unknown) { return !unknown.identifiable; });
   summary.verdict = Verdict::not_converged;
   if (summary.interrupted) {
     summary.reason = "The run was interrupted.";
   } else if (!fit.converged()) {
     summary.reason = fit.failure;
-  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() || has_open_end ||
-             !regression.noise_known) {
+  } else if (regression.null_space.cols() > 0 || !fit.loose_fields.empty() ||
+             lacks_an_interval(fit, summary) || !regression.noise_known) {
     summary.verdict = Verdict::not_identifiable;
     summary.reason = why_not_identifiable(problem, fit, summary);
   } else if (!shortfall.empty()) {
@@ -144,9 +178,7 @@ void give_verdict(const Problem& problem, const Evidence& evidence, Summary& sum
         regression.p_value.value_or(1));
   } else {
     summary.verdict = Verdict::converged;
-    summary.reason = fmt::format(
-        "{}he equations are solved to an estimated relative error of {:.1e}.",
-        problem.unknowns.empty() ? "T" : "Every unknown is determined, and t", summary.accuracy);
+    summary.reason = why_converged(problem, evidence, summary);
   }
 }
 
