@@ -30,7 +30,7 @@ LABS: dict[str, Any] = {"tank": (tank, [1.0], [0.5]), "sir": (sir, [0.99, 0.01],
 
 def main(lab: str, path: str) -> None:
     rates, state, start = LABS[lab]
-    times, seen = np.loadtxt(path, delimiter=",", skiprows=1, unpack=True)
+    times, seen = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
 
     def misses(unknowns: Array) -> Array:
         # Loose, yet enough to leave the estimates within a twentieth of a standard error.

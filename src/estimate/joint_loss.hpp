@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "linalg/index.hpp"
 #include "training/discretize.hpp"
 
 namespace jetpinn::estimate {

@@ -12,7 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {  //
   try {
     const jetpinn::Table table =
         jetpinn::read_table(scratch_file({bytes, size}), {"t"}, {"u", "h"});
-    for (const auto& [name, unit, values] : table.columns) {
+    for (const jetpinn::Table::Column& column : table.columns) {
+      const std::vector<double>& values = column.values;
       const auto is_infinite = [](double value) { return std::isinf(value); };
       if (values.size() != table.lines.size()) std::abort();
       if (std::any_of(values.begin(), values.end(), is_infinite)) std::abort();
