@@ -30,7 +30,7 @@ Numbers each(const Numbers& places, Function function) {
 }
 
 Numbers times_to(double end, int count) {
-  return evenly_spaced(end / count, end, count).coordinates;
+  return evenly_spaced(end / count, end, count);
 }
 
 /// By Box and Muller, so that every standard library gives the same draws.

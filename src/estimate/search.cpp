@@ -195,8 +195,12 @@ Fit refit(const Physics& physics, const Fit& fit, double goal, forward::Record& 
   // A fit that has stalled would only stall again.
   options.negligible_step = std::max(options.negligible_step, 1.1 * fit.regression.step_length);
   Fit finer = fit_reduced(physics.problem, *solver, options, record);
-  finer.profiles = fit.profiles;
   finer.unprofiled = fit.unprofiled;
+  if (!fit.profiles.empty() && fit.distances_to(finer.unknowns()).maxCoeff() > 1) {
+    finer.unprofiled += static_cast<int>(fit.profiles.size());
+  } else {
+    finer.profiles = fit.profiles;
+  }
   return finer;
 }
 

@@ -9,30 +9,40 @@
 namespace jetpinn::statistics {
 namespace {
 
-/// The noise to expect in a new reading of a field: that of its present readings, or else the same
-/// share of its size as in the first readings of anything.
-double expected_noise(const Problem& problem, const Fit& fit, int field) {
-  const double size = fit.fields().size(field);
+/// The noise to expect in new readings of a field with these values: that of its present readings,
+/// or else the same share of its size as in the first readings of anything.
+Vector expected_noise(const Problem& problem, const Fit& fit, int field, const Vector& values) {
   double relative = 0;
   for (const Term& term : problem.terms) {
     if (term.role != Term::Role::observation) continue;
     const std::vector<NoiseReport>& reports = fit.regression.noise;
     const auto report = std::find_if(reports.begin(), reports.end(),
                                      [&](const NoiseReport& r) { return r.term == term.name; });
-    // Other models have no level in the readings' own units.
-    if (report == reports.end() || term.details.model != NoiseModel::normal ||
-        !term.details.deviations.empty())
-      continue;
+    if (report == reports.end()) continue;
     const std::vector<double>& levels = report->levels;
+    const NoiseDetails& details = term.details;
+    const auto count = static_cast<Index>(details.deviations.size());
+    const double deviation =
+        count > 0 ? Eigen::Map<const Vector>(details.deviations.data(), count).mean() : 1;
     const std::vector<Argument>& arguments = term.formula.arguments();
     const auto found =
         std::find(arguments.begin(), arguments.end(), Formula(Field{field}).arguments().front());
     if (found != arguments.end() && arguments.size() == levels.size()) {
-      return levels[found - arguments.begin()];
+      // Noise that shrinks with the value is not trusted to go on shrinking beyond the readings.
+      double least = HUGE_VAL;
+      for (std::size_t i = found - arguments.begin(); i < term.values.size(); i += levels.size()) {
+        if (term.values[i] != 0) least = std::fmin(least, std::abs(term.values[i]));
+      }
+      return levels[found - arguments.begin()] * deviation * values.unaryExpr([&](double value) {
+        return noise_spread(details.model, std::max(std::abs(value), least));
+      });
     }
-    if (relative == 0) relative = levels.front() / problem::reading_sizes(term).front();
+    const double size = problem::reading_sizes(term).front();
+    if (relative == 0)
+      relative = levels.front() * deviation * noise_spread(details.model, size) / size;
   }
-  return (relative > 0 ? relative : 0.01) * size;
+  return Vector::Constant(values.size(),
+                          (relative > 0 ? relative : 0.01) * fit.fields().size(field));
 }
 
 }  // namespace
@@ -62,11 +72,12 @@ std::vector<Advice> advise(const Problem& problem, const Fit& fit) {
     if (problem::has_readings(problem) &&
         !problem::is_read(problem, Term::Role::observation, field))
       continue;
-    const Matrix gradients =
-        fit.fields().respond(Field{field}, candidates).rightCols(covariance.cols());
+    const Matrix response = fit.fields().respond(Field{field}, candidates);
+    const Matrix gradients = response.rightCols(covariance.cols());
     const Matrix gains = gradients * covariance;
-    const Vector totals = gains.cwiseProduct(gradients).rowwise().sum().array() +
-                          std::pow(expected_noise(problem, fit, field), 2);
+    const Vector totals =
+        gains.cwiseProduct(gradients).rowwise().sum() +
+        expected_noise(problem, fit, field, response.col(forward::column::value)).cwiseAbs2();
     // The share by which a reading shrinks the determinant of the unknowns' covariance.
     Vector shares =
         (gains.leftCols(count) * whitening).rowwise().squaredNorm().cwiseQuotient(totals);

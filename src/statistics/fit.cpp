@@ -40,6 +40,16 @@ Series series_of_rest(const Matrix& rest, const forward::Approximation& fields) 
   return {"", rows, 1, Series::Noise::prior};
 }
 
+/// How far a unit of one direction moves the rows, relative to their size.
+double signal_of(const std::vector<Series>& all, Index direction) {
+  double squares = 0;
+  for (const Series& series : all) {
+    squares += series.rows.col(column::first_sensitivity + direction).squaredNorm() /
+               (std::max<Index>(series.rows.rows(), 1) * series.size * series.size);
+  }
+  return std::sqrt(squares);
+}
+
 }  // namespace
 
 std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,
@@ -55,10 +65,12 @@ std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns
   return all;
 }
 
-Vector field_effects(const Problem& problem, const forward::Approximation& fields) {
+Vector field_effects(const Problem& problem, const forward::Approximation& fields,
+                     const std::vector<Series>& series) {
   // An unknown that hardly moves the fields is measured against its own relative change, and a
   // mode that the probe misses against its own unit.
   constexpr double least_effect = 1e-2;
+  constexpr double vanishing = 100;
   if (fields.directions() == 0) return {};
   Vector effects = fields.effects(problem);
   const problem::Unknowns unknowns = fields.unknowns();
@@ -70,6 +82,13 @@ Vector field_effects(const Problem& problem, const forward::Approximation& field
       unit = map.is_free() ? std::abs(unknowns.parameters[k])
                            : map.slope(map.parameter(problem.unknowns[k].start)) /
                                  map.slope(unknowns.parameters[k]);
+    }
+    // A field that vanishes with an unknown is moved by all of its size, however small the change.
+    // That is no sign that the rows would miss a change like the unknown's start.
+    const double shrinkage = k < unknowns.size() && unknowns.maps[k].is_free() ? 1 / unit : unit;
+    if (shrinkage > vanishing && !series.empty()) {
+      effects[k] = std::min(effects[k], std::max(effects[k] * vanishing / shrinkage,
+                                                 vanishing * signal_of(series, k)));
     }
     effects[k] = std::fmax(effects[k], least_effect / std::clamp(unit, 1.0, 1e100));
   }
@@ -104,7 +123,8 @@ Fit linearized_fit(const Problem& problem, forward::Result solution, const Frame
     all.push_back({"", rows, 1 / std::sqrt(rows.rows()), Series::Noise::model,
                    std::max(fit.solution.error, least_noise)});
   }
-  fit.regression = regress(std::move(all), field_effects(problem, fields), fit.solution.error,
+  Vector effects = field_effects(problem, fields, all);
+  fit.regression = regress(std::move(all), std::move(effects), fit.solution.error,
                            room_of(fields, frame != nullptr ? frame->held : std::nullopt),
                            frame != nullptr ? &frame->levels : nullptr);
   return fit;

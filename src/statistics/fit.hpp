@@ -69,8 +69,9 @@ Fit linearized_fit(const Problem& problem, forward::Result solution, const Frame
 std::vector<Series> prior_series(const Problem& problem, const problem::Unknowns& unknowns,
                                  Index directions);
 
-/// `Regression::field_effects`.
-Vector field_effects(const Problem& problem, const forward::Approximation& fields);
+/// `Regression::field_effects`. Any `series` have a sensitivity for each of the fields' directions.
+Vector field_effects(const Problem& problem, const forward::Approximation& fields,
+                     const std::vector<Series>& series = {});
 
 std::string too_inaccurate(double error, double tolerance);
 

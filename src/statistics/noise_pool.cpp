@@ -19,7 +19,17 @@ using Noise = Series::Noise;
 constexpr double unresolved_miss = 1e-6;
 constexpr double harmless_miss = 1e-3;
 /// Residuals that amount to fewer independent readings are a trend, and no noise.
-constexpr double fewest_independent = 3;
+constexpr double fewest_independent = 4;
+
+/// Prais and Winsten: those of an autoregression, scaled to the noise's own variance.
+Matrix innovations(const Eigen::Ref<const Matrix>& rows, double coefficient) {
+  Matrix result = rows;
+  if (const Index pairs = rows.rows() - 1; coefficient != 0 && pairs > 0) {
+    result.bottomRows(pairs) = (rows.bottomRows(pairs) - coefficient * rows.topRows(pairs)) /
+                               std::sqrt(1 - coefficient * coefficient);
+  }
+  return result;
+}
 
 std::string name_of(const Series& series) {
   const Term& term = *series.source;
@@ -102,21 +112,15 @@ void NoisePool::begin(std::optional<NoiseLevel> fixed) {
 }
 
 void NoisePool::weigh(Member& member) const {
+  const Vector& roots = member.deviance_roots;
   if (!reweighted_ && whitening_ == 0) {
     member.gram = linalg::transposed_product(member.rows, member.rows);
     member.squares = member.gram(column::value, column::value);
-    member.deviance = member.squares + member.excess_deviance;
+    member.deviance = roots.size() > 0 ? roots.squaredNorm() : member.squares;
     return;
   }
-  Matrix rows = member.rows;
-  // Prais and Winsten: the innovations of an autoregression, scaled to the noise's own variance.
-  if (const Index pairs = rows.rows() - 1; whitening_ != 0 && pairs > 0) {
-    rows.bottomRows(pairs) =
-        (member.rows.bottomRows(pairs) - whitening_ * member.rows.topRows(pairs)) /
-        std::sqrt(1 - whitening_ * whitening_);
-  }
-  member.squares = 0;
-  member.deviance = member.excess_deviance;
+  Matrix rows = innovations(member.rows, whitening_);
+  member.squares = member.deviance = 0;
   for (Index row = 0; row < rows.rows(); ++row) {
     const RowLoss loss =
         row_loss(rows(row, column::value) / level_, member.heavy_tailed,
@@ -126,6 +130,7 @@ void NoisePool::weigh(Member& member) const {
     member.squares += level_ * level_ * loss.square;
     member.deviance += level_ * level_ * loss.deviance;
   }
+  if (roots.size() > 0) member.deviance = innovations(roots, whitening_).squaredNorm();
   member.gram = linalg::transposed_product(rows, rows);
 }
 

@@ -29,6 +29,7 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
   constexpr double telling_ratio = 1.7;
   double products = 0;
   double squares = 0;
+  double differences = 0;
   double pairs = 0;
   const Series* longest = pool.front();
   for (const Series* series : pool) {
@@ -37,6 +38,7 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
     if (own < 1 || !series->censoring.empty()) continue;
     products += residuals.head(own).dot(residuals.tail(own));
     squares += residuals.squaredNorm();
+    differences += (residuals.head(own) - residuals.tail(own)).squaredNorm();
     pairs += static_cast<double>(own);
     if (series->rows.rows() > longest->rows.rows()) longest = series;
   }
@@ -50,9 +52,11 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
   if (time > telling_ratio * (1 + coefficient) / (1 - coefficient))
     coefficient = std::max(coefficient, (time - 1) / (time + 1));
   const double most = 1 - 2 / static_cast<double>(longest->rows.rows() + 1);
+  // n·(1 − r₁)/(1 + r₁), with r₁ from Durbin and Watson's ratio: a wrong model often misses most at
+  // an end, which lowers the plain r₁.
   return {lag_one, std::clamp(coefficient, -most, most),
           (lag_one + bias) * std::sqrt(pairs) > significant,
-          (pairs + 1) * (1 - lag_one) / (1 + lag_one)};
+          (pairs + 1) * differences / (4 * squares - differences)};
 }
 
 Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient) {

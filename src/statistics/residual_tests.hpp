@@ -16,7 +16,7 @@ struct Autocorrelation {
   double coefficient = 0;
   /// White noise would be this alike in under one fit in a hundred.
   bool significant = false;
-  /// How many independent readings the longest series amounts to.
+  /// How many independent readings the series amount to.
   double independent = HUGE_VAL;
 };
 

@@ -57,6 +57,8 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
   if (points.dimension == 1 && !std::is_sorted(order.begin(), order.end(), is_before))
     std::stable_sort(order.begin(), order.end(), is_before);
 
+  const bool is_quasi =
+      details.model == NoiseModel::proportional || details.model == NoiseModel::poisson;
   std::vector<Series> all;
   for (const double size : problem::reading_sizes(observation)) {
     Series& series = all.emplace_back(Series{observation.name, {}});
@@ -69,6 +71,7 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
     }
     series.rows = response(series.readings, Eigen::all);
     const auto count = static_cast<double>(std::max<Index>(series.rows.rows(), 1));
+    if (is_quasi) series.deviance_roots.resize(series.rows.rows());
     double spreads = 0;
     for (Index row = 0; row < series.rows.rows(); ++row) {
       const Index reading = series.readings[row];
@@ -78,8 +81,10 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
       const double deviation = details.deviations.empty() ? 1 : details.deviations[reading];
       if (own.spread * deviation != 1) series.rows.row(row) /= own.spread * deviation;
       series.rows(row, column::value) = own.residual / deviation;
-      series.excess_deviance +=
-          (own.deviance - own.residual * own.residual) / (deviation * deviation);
+      if (is_quasi) {
+        series.deviance_roots[row] =
+            std::copysign(std::sqrt(std::max(own.deviance, 0.0)), own.residual) / deviation;
+      }
       spreads += std::pow(own.spread * deviation, 2);
       if (!details.censoring.empty()) series.censoring.push_back(details.censoring[reading]);
       if (details.censoring.empty() || details.censoring[reading] == Censoring::none)
@@ -105,6 +110,10 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
     series.correlation = points.dimension == 1 ? details.correlation : Correlation::none;
   }
   return all;
+}
+
+double noise_spread(NoiseModel model, double mean) {
+  return standardize(model, mean, mean, 0).spread;
 }
 
 RowLoss row_loss(double z, bool heavy_tailed, Censoring censoring) {

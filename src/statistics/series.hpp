@@ -43,8 +43,8 @@ struct Series {
   Correlation correlation = Correlation::none;
   /// Empty, or for each row.
   std::vector<Censoring> censoring{};
-  /// The noise model's deviance less the rows' sum of squares.
-  double excess_deviance = 0;
+  /// Empty, or for each row the signed root of its deviance, where that is not its residual.
+  Vector deviance_roots{};
   /// Sums over the readings, in their own units: of the miss squared, and of half their range
   /// squared.
   double squared_misses = 0;
@@ -57,6 +57,9 @@ struct Series {
 /// A series for each of an observation's outputs, from a response at its points. Each row is
 /// divided by how its noise varies, so that one level is left.
 std::vector<Series> series_of(const Term& observation, const Matrix& response, double solver_error);
+
+/// The noise's standard deviation at a level of 1, where the true value is `mean`.
+double noise_spread(NoiseModel model, double mean);
 
 /// What one row adds to the fit, as a function of its residual z in units of the noise.
 struct RowLoss {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -15,19 +16,34 @@ using statistics::Fit;
 
 constexpr double least_p_value = 1e-4;
 
-/// The largest root mean square miss of an output, over that of its readings.
-double relative_miss(const Term& observation, const forward::Approximation& fields) {
-  if (!observation.region.cloud) return 0;
-  const Vector fitted = fields.values(observation.formula, *observation.region.cloud);
-  const Index outputs = observation.formula.outputs();
-  Vector misses = Vector::Zero(outputs);
-  Vector sizes = misses;
-  for (Index row = 0; row < fitted.size(); ++row) {
-    if (std::isnan(observation.values[row])) continue;
-    misses[row % outputs] += std::pow(fitted[row] - observation.values[row], 2);
-    sizes[row % outputs] += std::pow(observation.values[row], 2);
+/// For each table with normal noise of an unstated level, over all its experiments: the largest root
+/// mean square miss of a column, over that of its readings.
+std::map<std::string, double> relative_misses(const Problem& problem,
+                                              const forward::Approximation& fields) {
+  std::map<std::pair<std::string, Index>, std::array<double, 2>> squares;
+  for (const Term& term : problem.terms) {
+    const NoiseDetails& details = term.details;
+    if (term.role != Term::Role::observation || !term.region.cloud || !term.noise.empty() ||
+        details.model != NoiseModel::normal || !details.deviations.empty())
+      continue;
+    const Vector fitted = fields.values(term.formula, *term.region.cloud);
+    for (Index output = 0; output < term.formula.outputs(); ++output) {
+      auto& [miss, size] = squares[{term.name, output}];
+      for (Index row = output; row < fitted.size(); row += term.formula.outputs()) {
+        const bool is_limit =
+            !details.censoring.empty() && details.censoring[row] != Censoring::none;
+        if (std::isnan(term.values[row]) || is_limit) continue;
+        miss += std::pow(fitted[row] - term.values[row], 2);
+        size += std::pow(term.values[row], 2);
+      }
+    }
   }
-  return std::sqrt((sizes.array() > 0).select(misses.cwiseQuotient(sizes), 0).maxCoeff());
+  std::map<std::string, double> largest;
+  for (const auto& [column, sums] : squares) {
+    if (sums[1] > 0)
+      largest[column.first] = std::max(largest[column.first], std::sqrt(sums[0] / sums[1]));
+  }
+  return largest;
 }
 
 /// A clause for each unknown whose interval closes at one end alone.
@@ -116,8 +132,7 @@ void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
                        fit.regression.notes.end());
   if (fit.unprofiled > 0) {
     summary.notes.push_back(
-        fmt::format("The budget of work left {} quadratic intervals unchecked against the "
-                    "likelihood's profile.",
+        fmt::format("{} quadratic intervals went unchecked against the likelihood's profile.",
                     fit.unprofiled));
   }
   std::vector<std::string> at_bounds;
@@ -129,15 +144,14 @@ void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
         fmt::format("The best fit has {} at a bound, and so with an interval to one side.",
                     fmt::join(at_bounds, ", ")));
   }
-  for (const Term& term : problem.terms) {
-    if (term.role != Term::Role::observation || !fit.converged()) continue;
-    const double miss = relative_miss(term, fit.fields());
-    if (!term.noise.empty() || term.details.model != NoiseModel::normal || !(miss > large_miss))
-      continue;
+  std::map<std::string, double> misses;
+  if (fit.converged()) misses = relative_misses(problem, fit.fields());
+  for (const auto& [table, miss] : misses) {
+    if (!(miss > large_miss)) continue;
     summary.notes.push_back(
         fmt::format("The fit misses {} by {:.0f}% of the readings' size. If that is not noise, an "
                     "equation, a condition or a constant is wrong.",
-                    term.name, 100 * miss));
+                    table, 100 * miss));
   }
   for (int f = 0; f < static_cast<int>(problem.fields.size()); ++f) {
     if (!problem::gauge_invariant(problem, f)) continue;
