@@ -53,7 +53,8 @@ def chain(unknowns: int) -> Case:
     problem = (
         f"fields = {[f'y{i}' for i in range(pools)]}\nequations = {equations}\n"
         f"domain = {{ t = [0, 10] }}\nconditions = [{{ at = 't = 0', hold = {held} }}]\n"
-        "[unknowns]\n" + "".join(f"{name} = {{ start = 1, min = 0 }}\n" for name in names[:unknowns])
+        "[unknowns]\n"
+        + "".join(f"{name} = {{ start = 1, min = 0 }}\n" for name in names[:unknowns])
     )
     return problem, {"t": t, **{f"y{i}": random.normal(path[:, i], 0.02) for i in range(pools)}}
 

@@ -13,7 +13,6 @@ import warnings
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -162,11 +161,13 @@ def measure(model: Model, starts: int, seed: int, folder: Path) -> list[str | fl
     levels = model.noise * exact.std(axis=0)
     readings = exact + levels * random.normal(size=exact.shape)
     header = ",".join(["t", *model.seen.split()])
-    np.savetxt(folder / "data.csv", np.c_[model.times, readings], "%.12g", ",", "\n", header, "", "")
+    np.savetxt(
+        folder / "data.csv", np.c_[model.times, readings], "%.12g", ",", "\n", header, "", ""
+    )
 
-    def deviance(unknowns: Any) -> float:
+    def deviance(unknowns: Array) -> float:
         """With a noise level for each column, as in our fit."""
-        squares = ((model.course(np.array(unknowns)) - readings) ** 2).sum(axis=0)
+        squares = ((model.course(unknowns) - readings) ** 2).sum(axis=0)
         return float(len(readings) * np.log(squares).sum())
 
     def classical(start: Array) -> float:
@@ -182,7 +183,7 @@ def measure(model: Model, starts: int, seed: int, folder: Path) -> list[str | fl
         start = truth * 10 ** random.uniform(-1, 1, truth.size)
         (folder / "problem.toml").write_text(model.problem(start))
         summary = output_of(PROGRAMS / "jetpinn", "solve", folder / "problem.toml", "--json")
-        ours = deviance([unknown["value"] for unknown in summary["unknowns"].values()])
+        ours = deviance(np.array([unknown["value"] for unknown in summary["unknowns"].values()]))
         plain = classical(start)
         found, converged = ours < best + 1, summary["verdict"] == "converged"
         counts += [found, converged and not found, ours > plain + 1, plain < best + 1]

@@ -198,9 +198,7 @@ ROWS = [
         lambda random, u: u * random.normal(1, 0.15, u.size),
         'noise_model = "proportional"',
     ),
-    decay_row(
-        "Poisson", 20, lambda random, u: random.poisson(u), 'noise_model = "poisson"', u0=30
-    ),
+    decay_row("Poisson", 20, lambda random, u: random.poisson(u), 'noise_model = "poisson"', u0=30),
     decay_row(
         "Student",
         40,

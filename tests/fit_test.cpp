@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <sstream>
@@ -38,7 +39,7 @@ class Noise {
  public:
   double operator()(double deviation) {
     const double radius = std::sqrt(-2 * std::log(uniform()));
-    return deviation * radius * std::cos(2 * M_PI * uniform());
+    return deviation * radius * std::cos(2 * std::numbers::pi * uniform());
   }
 
  private:
@@ -201,7 +202,8 @@ TEST_CASE("noise models give their classical estimates", "[solve]") {
     // The log-likelihood of two readings and two limits, whose noise is 1.
     const auto likelihood = [](double m) {
       return -(std::pow(m - 1.5, 2) + std::pow(m - 2.2, 2)) / 2 +
-             std::log(std::erfc((m - 1) / M_SQRT2) * std::erfc((0.5 - m) / M_SQRT2));
+             std::log(std::erfc((m - 1) / std::numbers::sqrt2) *
+                      std::erfc((0.5 - m) / std::numbers::sqrt2));
     };
     const Numbers grid = times_to(3, 3000);
     const Numbers values = each(grid, likelihood);
@@ -233,7 +235,7 @@ TEST_CASE("an absurd reading is named, and Student's noise resists it", "[solve]
   CHECK(robust["a"].std_error.value_or(0) == near(clean.slope_error(), 0.3));
 }
 
-TEST_CASE("drifting noise widens the bars, and a wrong model is a misfit", "[solve]") {
+TEST_CASE("drifting noise widens the bars", "[solve]") {
   constexpr double correlation = 0.8;
   constexpr int count = 4000;
   Noise noise;
@@ -250,11 +252,46 @@ TEST_CASE("drifting noise widens the bars, and a wrong model is a misfit", "[sol
   const Summary ignored = fitted(constant_level, csv_of("t,u", {t, u}), "correlation = 'none'");
   CHECK(ignored["m"].std_error.value_or(0) == near(error / 3, 0.1));
 
-  const Numbers few = times_to(10, 40);
-  const Numbers slower = each(few, [&](double x) { return 10 / (1 + x) + noise(0.02); });
-  const Summary wrong = fitted(decaying, csv_of("t,u", {few, slower}));
+  const Summary robust = fitted(constant_level, csv_of("t,u", {t, u}), "noise_model = 'student'");
+  CHECK(robust["m"].std_error.value_or(0) == near(error, 0.15));
+}
+
+TEST_CASE("a wrong model is a misfit, however dense the readings and whatever their noise",
+          "[solve]") {
+  const auto [count, deviation] = GENERATE(std::pair{40, 0.02}, std::pair{2000, 0.2});
+  const std::string keys = GENERATE("", "noise_model = 'student'", "correlation = 'ar1'");
+  CAPTURE(count, keys);
+  Noise noise;
+  const Numbers t = times_to(10, count);
+  const Numbers u = each(t, [&](double x) { return 10 / (1 + x) + noise(deviation); });
+  const Summary wrong = fitted(decaying, csv_of("t,u", {t, u}), keys);
   CHECK(wrong.verdict == Verdict::misfit);
   CHECK_THAT(wrong.reason, mentions("systematic"));
+}
+
+TEST_CASE("drifting noise at sensors in space widens the bars", "[solve]") {
+  constexpr double correlation = 0.8;
+  constexpr int count = 500;
+  Noise noise;
+  std::array<double, 2> drifts{};
+  std::vector<Numbers> columns(3);
+  double spread = 0;
+  for (const double t : times_to(1, count)) {
+    for (const int x : {0, 1}) {
+      drifts[x] = correlation * drifts[x] + noise(0.02);
+      columns[0].push_back(x);
+      columns[1].push_back(t);
+      columns[2].push_back(x + 2 * t + drifts[x]);
+      spread += t * t;
+    }
+  }
+  const Summary summary = fitted(
+      "fields = ['u']\ndomain = { x = [0, 1], t = [0, 1] }\nequations = ['u_t = a']\n"
+      "conditions = [{ at = 't = 0', hold = 'u = x' }]\nunknowns = { a = 1 }",
+      csv_of("x,t,u", columns));
+  CHECK(summary.verdict == Verdict::converged);
+  CHECK(summary["a"].std_error.value_or(0) ==
+        near(0.02 / (1 - correlation) / std::sqrt(spread), 0.3));
 }
 
 TEST_CASE("intervals follow the likelihood to a bound, round a bend and to no end", "[solve]") {
@@ -294,6 +331,20 @@ TEST_CASE("an oscillator's frequency is found from near and far", "[solve]") {
   CHECK(summary.verdict == Verdict::converged);
   CHECK(summary["w"].value == within(6, 2e-3));
   CHECK(summary.starts.at(0).origin == "declared");
+}
+
+TEST_CASE("a local minimum that leaves the readings unexplained is not converged", "[solve]") {
+  Noise noise;
+  const Numbers t = times_to(20, 100);
+  // Neighbours are a quarter of a period apart, and so not alike.
+  const Numbers u = each(t, [&](double x) { return std::cos(7.9 * x) + noise(0.05); });
+  const Summary summary = fitted(
+      "fields = ['u']\ndomain = { t = [0, 20] }\nequations = ['u_tt = -w^2*u']\n"
+      "conditions = [{ at = 't = 0', hold = ['u = 1', 'u_t = 0'] }]\n"
+      "unknowns = { w = { start = 2, min = 0, max = 6 } }",
+      csv_of("t,u", {t, u}));
+  CHECK(summary.verdict == Verdict::not_converged);
+  CHECK_THAT(summary.reason, mentions("local minimum"));
 }
 
 TEST_CASE("chaotic readings are fitted by multiple shooting", "[solve]") {
@@ -363,7 +414,8 @@ TEST_CASE("experiments share unknowns, and have their own constants, events and 
 experiments = { by = "id", constants = { q = "feed" } }
 events = [{ file = "kicks.csv", values = { kick = "size" }, set = { u = "u + kick" } }]
 data = [{ file = "data.csv" }])");
-  const nlohmann::json summary = workspace.solve("OMP_NUM_THREADS=1 jetpinn solve p.toml --out out");
+  const nlohmann::json summary =
+      workspace.solve("OMP_NUM_THREADS=1 jetpinn solve p.toml --out out");
   CHECK(summary["verdict"] == "converged");
   CHECK(summary["unknowns"]["a"]["value"].get<double>() == within(slope, 0.01 * error));
   CHECK(summary["unknowns"]["a"]["std_error"].get<double>() == near(error, 0.01));
@@ -418,18 +470,18 @@ TEST_CASE("a fit of a whole function weighs every reading by its noise", "[solve
 }
 
 TEST_CASE("noise and experiments that make no sense are refused", "[language]") {
-  const auto [more, readings, keys, cause] = GENERATE(table<std::string, std::string, std::string,
-                                                         std::string>({
-      {"", "t,u\n1,2\n2,0\n", "noise_model = 'lognormal'", "line 3"},
-      {"", "t,u\n1,2\n2,-1\n", "noise_model = 'poisson'", "cannot be negative"},
-      {"", "t,u\n1,2\n2,<1\n", "noise_model = 'student'", "is a limit"},
-      {"", "t,u\n1,2\n2,1\n", "noise_model = 'cauchy'", "lognormal"},
-      {"", "t,u\n1,2\n2,1\n", "noise_column = 'sd'", "no column 'sd'"},
-      {"", "t,u,sd\n1,2,1\n2,1,0\n", "noise_column = 'sd'", "data.csv:3"},
-      {"", "t,u,sd\n1,2,1\n", "noise_column = 'sd'\nnoise = 1", "not both"},
-      {"experiments = { by = 'id' }", "t,u\n1,2\n", "", "no column 'id'"},
-      {"experiments = { by = 'id', constants = { w = 'w' } }", "id,w,t,u\nA,1,1,2\nA,2,2,2\n", "",
-       "earlier row"},
-  }));
+  const auto [more, readings, keys, cause] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"", "t,u\n1,2\n2,0\n", "noise_model = 'lognormal'", "line 3"},
+          {"", "t,u\n1,2\n2,-1\n", "noise_model = 'poisson'", "cannot be negative"},
+          {"", "t,u\n1,2\n2,<1\n", "noise_model = 'student'", "is a limit"},
+          {"", "t,u\n1,2\n2,1\n", "noise_model = 'cauchy'", "lognormal"},
+          {"", "t,u\n1,2\n2,1\n", "noise_column = 'sd'", "no column 'sd'"},
+          {"", "t,u,sd\n1,2,1\n2,1,0\n", "noise_column = 'sd'", "data.csv:3"},
+          {"", "t,u,sd\n1,2,1\n", "noise_column = 'sd'\nnoise = 1", "not both"},
+          {"experiments = { by = 'id' }", "t,u\n1,2\n", "", "no column 'id'"},
+          {"experiments = { by = 'id', constants = { w = 'w' } }", "id,w,t,u\nA,1,1,2\nA,2,2,2\n",
+           "", "earlier row"},
+      }));
   CHECK_THROWS_WITH(fitted(constant_level + more, readings, keys), mentions(cause));
 }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
@@ -100,6 +101,30 @@ TEST_CASE("one, two and three ranks give the same loss and estimates", "[mpi]") 
       CHECK(shared["unknowns"][name]["value"].get<double>() == near(alone[name]["value"], 1e-3));
     }
   }
+}
+
+TEST_CASE("ranks share out experiments, and find the same fit", "[mpi]") {
+  const Workspace workspace;
+  std::string table = "id,t,u\n";
+  for (int id = 1; id <= 7; ++id) {
+    for (int t = 1; t <= 40; ++t) {
+      table += std::to_string(id) + "," + std::to_string(t) + "," +
+               std::to_string(id * std::cos(2 * t) + 0.01 * std::sin(id + t * t)) + "\n";
+    }
+  }
+  workspace.write("data.csv", table);
+  workspace.write("p.toml", R"(
+fields = ["u"]
+equations = ["u_tt = -w^2*u"]
+domain = { t = [0, 40] }
+experiments = { by = "id" }
+unknowns = { w = { start = 2.01, min = 1.9, max = 2.1 }, a = { start = 3, each = true } }
+conditions = [{ at = "t = 0", hold = ["u = a", "u_t = 0"] }]
+data = [{ file = "data.csv" }])");
+  const nlohmann::json alone = workspace.solve("jetpinn solve p.toml");
+  CHECK(alone["unknowns"]["a[5]"]["value"].get<double>() == near(5, 1e-2));
+  CHECK(workspace.solve("OMP_NUM_THREADS=1 " + mpirun(3) + "jetpinn solve p.toml")["unknowns"] ==
+        alone["unknowns"]);
 }
 
 TEST_CASE("an error on one rank ends them all, and one on all is printed once", "[mpi]") {

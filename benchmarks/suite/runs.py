@@ -31,17 +31,39 @@ def labs() -> str:
     return table([*header, "Default (s)", "Ratio"], rows)
 
 
+LAB_FILES = {
+    "tank": """
+fields = ["h"]
+equations = ["h_t = -C*sqrt(h)"]
+domain = { t = [0, 1.6] }
+unknowns = { C = { start = 0.5, min = 0 } }
+conditions = [{ at = "t = 0", hold = "h = 1" }]
+data = [{ file = "observations.csv" }]
+""",
+    "sir": """
+fields = ["S", "I"]
+equations = ["S_t = -beta*S*I", "I_t = (beta*S - gamma)*I"]
+domain = { t = [0, 100] }
+unknowns = { beta = { start = 0.2, min = 0 }, gamma = { start = 0.2, min = 0 } }
+conditions = [{ at = "t = 0", hold = ["S = 0.99", "I = 0.01"] }]
+data = [{ file = "observations.csv" }]
+""",
+}
+
+
 def classical() -> str:
     rows: list[list[str | float]] = []
-    for name in ("tank", "sir"):
-        program = PROGRAMS / f"{name}_inverse"
+    for name, problem in LAB_FILES.items():
         with tempfile.TemporaryDirectory() as folder:
-            unknowns = output_of(program, "--out", folder, "--json")["unknowns"].values()
+            output_of(PROGRAMS / f"{name}_inverse", "--out", folder, "--json")
             theirs = peer("classical_fit.py", name, Path(folder, "observations.csv"))
-        for found, value in zip(unknowns, theirs["values"], strict=True):
+            file = Path(folder, "problem.toml")
+            file.write_text(problem)
+            runs = [output_of(PROGRAMS / "jetpinn", "solve", file, "--json") for _ in range(9)]
+        for found, value in zip(runs[0]["unknowns"].values(), theirs["values"], strict=True):
             if abs(found["value"] - value) > 0.05 * found["std_error"]:
                 sys.exit(f"the estimates for {name} differ")
-        mine = statistics.median(output_of(program, "--json")["seconds"] for _ in range(9))
+        mine = statistics.median(run["seconds"] for run in runs)
         rows.append([name, 1e3 * mine, 1e3 * theirs["seconds"], theirs["seconds"] / mine])
     return table(["Lab", "jetpinn (ms)", "SciPy (ms)", "Ratio"], rows)
 

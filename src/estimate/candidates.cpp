@@ -76,9 +76,8 @@ void Candidates::add(Fit fit, const std::vector<double>& start, const char* orig
 
 bool Candidates::is_known(const std::vector<double>& values, double std_errors,
                           double effect) const {
-  return std::any_of(fits_.begin(), fits_.end(), [&](const Entry& known) {
-    return is_near(known.fit, values, std_errors, effect);
-  });
+  return std::ranges::any_of(
+      fits_, [&](const Entry& known) { return is_near(known.fit, values, std_errors, effect); });
 }
 
 /// An accurate solution that fits clearly better is evidence against a converged one, even if its
@@ -110,8 +109,8 @@ const Fit& Candidates::best() const {
     const bool top = fit.converged() && score(fit) < lowest + equally_good;
     return std::tuple(!top, top ? distance_from_preferred(fit) : score(fit), fit.solution.error);
   };
-  return std::min_element(fits_.begin(), fits_.end(),
-                          [&](const Entry& a, const Entry& b) { return key(a.fit) < key(b.fit); })
+  return std::ranges::min_element(
+             fits_, [&](const Entry& a, const Entry& b) { return key(a.fit) < key(b.fit); })
       ->fit;
 }
 
@@ -123,9 +122,16 @@ int Candidates::agreement() const {
   return count;
 }
 
+bool Candidates::has_local_minimum() const {
+  return std::ranges::any_of(fits_, [&, lowest = lowest_score()](const Entry& entry) {
+    return entry.fit.converged() && !has_null_space(entry.fit) &&
+           score(entry.fit) > lowest + equally_good;
+  });
+}
+
 int Candidates::lone_results() const {
-  return static_cast<int>(std::count_if(fits_.begin(), fits_.end(),
-                                        [](const Entry& entry) { return entry.starts == 1; }));
+  return static_cast<int>(
+      std::ranges::count_if(fits_, [](const Entry& entry) { return entry.starts == 1; }));
 }
 
 std::vector<Fit> Candidates::ranked() const {

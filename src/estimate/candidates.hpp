@@ -35,6 +35,8 @@ class Candidates {
   [[nodiscard]] std::vector<Fit> ranked() const;
   /// How many starts have led to the best fit, or to one as good.
   [[nodiscard]] int agreement() const;
+  /// Whether a start has settled on a worse fit, which the readings determine.
+  [[nodiscard]] bool has_local_minimum() const;
   /// How many starts have ended where no other has.
   [[nodiscard]] int lone_results() const;
 

@@ -192,6 +192,8 @@ class Analysis {
         // The loss has no rows that tie readings together, so an autoregression only widens the
         // bars.
         if (series.correlation == Correlation::ar1) series.correlation = Correlation::automatic;
+        // In space, what a network leaves of the readings is smooth whatever their noise.
+        series.in_order &= problem_.domain.is_line();
         all.push_back(std::move(series));
       }
     }
@@ -213,9 +215,9 @@ class Analysis {
         spreads.segment(block.first, block.count).setConstant(spread_of(block));
         continue;
       }
-      const auto noise =
-          std::find_if(regression.noise.begin(), regression.noise.end(),
-                       [&](const NoiseReport& known) { return known.term == block.term->name; });
+      const auto noise = std::ranges::find_if(regression.noise, [&](const NoiseReport& known) {
+        return known.term == block.term->name;
+      });
       for (int k = 0; k < block.term->formula.outputs(); ++k)
         spreads(present_rows(block, k)).setConstant(block.scales[k] * noise->levels[k]);
     }

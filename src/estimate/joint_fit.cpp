@@ -228,7 +228,7 @@ class JointFit {
     }
     const auto is_stated = [](const NoiseReport& noise) { return noise.stated; };
     if (fit.regression.unexplained > poor_misfit && !on_line() &&
-        !std::all_of(fit.regression.noise.begin(), fit.regression.noise.end(), is_stated)) {
+        !std::ranges::all_of(fit.regression.noise, is_stated)) {
       fit.failure = fmt::format(
           "The fit misses the readings by {:.0f}% of half their range. If that is their noise, "
           "state it.",

@@ -31,8 +31,7 @@ void weigh_rows(const Series& series, double level, const Vector& means, loss::L
   for (Index row = 0; row < series.rows.rows(); ++row) {
     const Index reading = series.readings[row];
     const statistics::RowLoss loss =
-        statistics::row_loss(series.rows(row, forward::column::value) / level, series.heavy_tailed,
-                             series.censoring.empty() ? Censoring::none : series.censoring[row]);
+        statistics::loss_of(series, row, series.rows(row, forward::column::value) / level);
     const double slope = series.rows(row, forward::column::first_sensitivity) / level;
     const double weight = std::max(loss.weight, least_weight);
     term.targets[reading] = means[reading] - loss.score / (weight * slope);
@@ -59,9 +58,7 @@ JointLoss::JointLoss(const Problem& problem, const loss::Model& model, training:
   sampling.most_readings = 0;
   terms = scaled_terms(problem, model, sampling, weights);
   for (const loss::LossTerm& term : terms) series_scales.push_back(term.scales);
-  if (problem.unknown_priors.empty() &&
-      std::all_of(problem.terms.begin(), problem.terms.end(), is_plain))
-    return;
+  if (problem.unknown_priors.empty() && std::ranges::all_of(problem.terms, is_plain)) return;
 
   const training::NetworkFields fields(problem.domain, model);
   // All rows go from units of the noise to those of the loss by one factor. It keeps the geometric
@@ -97,7 +94,7 @@ JointLoss::JointLoss(const Problem& problem, const loss::Model& model, training:
   const double factor = std::exp(logarithms / count);
   for (std::size_t t = 0; t < problem.terms.size(); ++t) {
     if (problem.terms[t].role != Term::Role::observation) continue;
-    std::fill(terms[t].scales.begin(), terms[t].scales.end(), factor);
+    std::ranges::fill(terms[t].scales, factor);
     for (double& scale : series_scales[t]) scale *= factor;
   }
   const Points anywhere = sample(problem.domain, {}, 1, Layout::low_discrepancy);

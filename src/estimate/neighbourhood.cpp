@@ -125,7 +125,7 @@ std::vector<int> sole_readers(const Fit& fit) {
     }
   }
   readers.resize(fit.fields().unknowns().size());
-  std::replace(readers.begin(), readers.end(), none, -1);
+  std::ranges::replace(readers, none, -1);
   return readers;
 }
 
@@ -134,9 +134,9 @@ std::optional<std::vector<double>> search_each_part(const Physics& physics, cons
   if (best.solution.stop == forward::Stop::failed) return std::nullopt;
   const std::vector<int> readers = sole_readers(best);
   std::vector<int> members = readers;
-  std::sort(members.begin(), members.end());
+  std::ranges::sort(members);
   members.erase(std::unique(members.begin(), members.end()), members.end());
-  members.erase(members.begin(), std::lower_bound(members.begin(), members.end(), 0));
+  members.erase(members.begin(), std::ranges::lower_bound(members, 0));
   if (members.empty()) return std::nullopt;
   std::vector<std::optional<std::vector<double>>> found(members.size());
   for_each_fit(*physics.part(members.front()), static_cast<int>(members.size()), best, record,

@@ -184,9 +184,8 @@ class Profiler {
   const Quadratic& quadratic_;
   double side_;
   forward::Record& record_;
-  const int k_ = static_cast<int>(
-      std::find(around_.unknowns.begin(), around_.unknowns.end(), quadratic_.unknown) -
-      around_.unknowns.begin());
+  const int k_ = static_cast<int>(std::ranges::find(around_.unknowns, quadratic_.unknown) -
+                                  around_.unknowns.begin());
   const double room_ = quadratic_.room(side_);
   statistics::Frame frame_ = around_.frame;
   End end_;
@@ -205,7 +204,7 @@ std::optional<Fit::Profile> profile_of(const Quadratic& quadratic, const End& be
                        below.points};
   profile.points.push_back({quadratic.value, 0});
   profile.points.insert(profile.points.end(), above.points.begin(), above.points.end());
-  std::sort(profile.points.begin(), profile.points.end());
+  std::ranges::sort(profile.points);
   return profile;
 }
 
@@ -275,8 +274,8 @@ std::optional<std::vector<double>> add_profiles(const Physics& physics, Fit& fit
   const statistics::Regression& regression = fit.regression;
   if (!fit.converged() || !regression.noise_known || !regression.misfit.empty()) return {};
   const std::vector<int> readers = sole_readers(fit);
-  const bool has_many = std::any_of(readers.begin(), readers.end(),
-                                    [](int member) { return member + 1 >= many_experiments; });
+  const bool has_many =
+      std::ranges::any_of(readers, [](int member) { return member + 1 >= many_experiments; });
   std::vector<Quadratic> shared;
   std::vector<Quadratic> own;
   std::vector<int> members;

@@ -64,6 +64,11 @@ class Search {
       if (escapes == most_escapes)
         fits.front().failure = "A better fit lies near the best one that settled.";
     }
+    if (is_inconclusive(fits.front())) {
+      fits.front().failure =
+          "The best fit found leaves much of the readings unexplained, and other starts ended "
+          "elsewhere, so it may be a local minimum. Try other starts or more, or check the model.";
+    }
     const bool is_noisy =
         has_readings_ && fits.front().regression.error_length < hidden_error_length;
     const double goal = is_noisy ? physics_.goals.noisy_answer : physics_.goals.answer;
@@ -82,8 +87,13 @@ class Search {
   [[nodiscard]] bool is_doubtful() const {
     const Fit& best = candidates_.best();
     return !best.converged() || is_poor(best) || best.regression.systematic ||
-           !best.regression.misfit.empty() ||
+           best.regression.leaves_signal || !best.regression.misfit.empty() ||
            best.regression.p_value.value_or(1) < doubtful_p_value;
+  }
+
+  [[nodiscard]] bool is_inconclusive(const Fit& best) const {
+    return best.converged() && best.regression.misfit.empty() && best.regression.leaves_signal &&
+           (candidates_.has_local_minimum() || 2 * candidates_.agreement() < attempts_);
   }
 
   [[nodiscard]] bool wants_another() const {
@@ -98,8 +108,9 @@ class Search {
     const int agreement = candidates_.agreement();
     if (!is_doubtful()) return agreement < 2 && best.regression.freedom < telling_freedom;
     // By Good and Turing, a new optimum is about as likely as those that one start alone has found.
-    if (!is_poor(best) && candidates_.lone_results() == 0) return false;
-    return is_poor(best) || agreement < fewest_starts || 2 * agreement < attempts_;
+    if (is_poor(best) || is_inconclusive(best)) return true;
+    if (candidates_.lone_results() == 0) return false;
+    return agreement < fewest_starts || 2 * agreement < attempts_;
   }
 
   std::vector<Attempt> next_starts() {

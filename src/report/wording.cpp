@@ -29,6 +29,10 @@ std::vector<std::string> remarks(const Study& study, const Summary& summary) {
     lines.push_back(fmt::format("Noise in {}: {:.3g} ({}).", noise.term, fmt::join(levels, ", "),
                                 noise.stated ? "stated" : "estimated"));
   }
+  if (const auto& fit = summary.fit) {
+    lines.push_back(fmt::format("Sum of squares {:.6g} on {} readings; AIC {:.2f}.",
+                                fit->sum_of_squares, fit->readings, fit->aic));
+  }
   for (std::size_t a = 0; a < summary.unknowns.size(); ++a) {
     for (std::size_t b = a + 1; b < summary.unknowns.size(); ++b) {
       if (!(std::abs(summary.correlations[a][b]) > strong)) continue;
@@ -54,9 +58,10 @@ std::string describe(const Advice& advice, const Problem& problem) {
   if (advice.narrowing.empty()) return place + ", where it is most sensitive to the unknowns";
   std::vector<std::string> parts;
   for (std::size_t k = 0; k < advice.narrowing.size(); ++k) {
-    parts.push_back(
-        fmt::format("{} by {:.0f}%", problem.unknowns[k].name, 100 * (1 - advice.narrowing[k])));
+    if (const long percent = std::lround(100 * (1 - advice.narrowing[k])); percent > 0)
+      parts.push_back(fmt::format("{} by {}%", problem.unknowns[k].name, percent));
   }
+  if (parts.empty()) return place + ", though it would narrow no interval by 1%";
   return fmt::format("{}, which would narrow {}", place, fmt::join(parts, ", "));
 }
 

@@ -19,7 +19,9 @@ FitReport report_fit(const Problem& problem, const verify::Evidence& evidence) {
     const Vector fitted = evidence.answer->values(term.formula, *term.region.cloud);
     for (Index row = 0; row < fitted.size(); ++row) {
       if (std::isnan(term.values[row])) continue;
-      report.sum_of_squares += std::pow(fitted[row] - term.values[row], 2);
+      const std::vector<Censoring>& censoring = term.details.censoring;
+      if (censoring.empty() || censoring[row] == Censoring::none)
+        report.sum_of_squares += std::pow(fitted[row] - term.values[row], 2);
       ++report.readings;
     }
   }

@@ -20,6 +20,9 @@ constexpr double unresolved_miss = 1e-6;
 constexpr double harmless_miss = 1e-3;
 /// Residuals that amount to fewer independent readings are a trend, and no noise.
 constexpr double fewest_independent = 4;
+/// Shares of the readings' variance.
+constexpr double much_of_variance = 0.25;
+constexpr double most_of_variance = 0.5;
 
 /// Prais and Winsten: those of an autoregression, scaled to the noise's own variance.
 Matrix innovations(const Eigen::Ref<const Matrix>& rows, double coefficient) {
@@ -122,9 +125,7 @@ void NoisePool::weigh(Member& member) const {
   Matrix rows = innovations(member.rows, whitening_);
   member.squares = member.deviance = 0;
   for (Index row = 0; row < rows.rows(); ++row) {
-    const RowLoss loss =
-        row_loss(rows(row, column::value) / level_, member.heavy_tailed,
-                 member.censoring.empty() ? Censoring::none : member.censoring[row]);
+    const RowLoss loss = loss_of(member, row, rows(row, column::value) / level_);
     rows.row(row) *= std::sqrt(loss.weight);
     rows(row, column::value) = level_ * loss.score / std::sqrt(loss.weight);
     member.squares += level_ * level_ * loss.square;
@@ -185,8 +186,8 @@ std::pair<double, double> NoisePool::weighted_squares() const {
 }
 
 void NoisePool::report_level(std::vector<NoiseReport>& reports) const {
-  auto report = std::find_if(reports.begin(), reports.end(),
-                             [&](const NoiseReport& known) { return known.term == first().term; });
+  auto report = std::ranges::find_if(
+      reports, [&](const NoiseReport& known) { return known.term == first().term; });
   if (report == reports.end())
     report = reports.insert(report, {first().term, {}, first().kind == Noise::stated});
   for (const Member& member : members_) {
@@ -245,9 +246,40 @@ void NoisePool::test_residuals(Regression& result) {
           place_of(*outlier), outlier->distance);
     }
   }
-  if (first().source->region.cloud->dimension > 1 || reweighted_) return;
+  if (first().in_order) test_neighbours(miss > harmless, result);
+}
+
+void NoisePool::take_scores() {
+  for (Member& member : members_) {
+    for (Index row = 0; row < member.rows.rows(); ++row) {
+      const RowLoss loss = loss_of(member, row, member.rows(row, column::value) / level_);
+      member.rows.row(row) *= std::sqrt(loss.weight);
+      member.rows(row, column::value) = level_ * loss.score;
+    }
+  }
+}
+
+double NoisePool::gain_on_mean() const {
+  if (!holds_readings()) return 0;
+  const double left = total(&Member::squared_misses) / total(&Member::squared_variation);
+  if (!(left > most_of_variance) || std::isinf(left) || first().heavy_tailed) return HUGE_VAL;
+  return -total(&Member::count) * std::log(left);
+}
+
+void NoisePool::test_neighbours(bool may_refute, Regression& result) {
+  if (reweighted_) take_scores();
   const Autocorrelation found = autocorrelation(series(), leverage_);
   result.systematic |= found.significant;
+  result.leaves_signal |=
+      total(&Member::squared_misses) > much_of_variance * total(&Member::squared_variation) &&
+      (found.significant || has_pattern(series()));
+  if (found.significant && found.independent < fewest_independent && may_refute &&
+      first().correlation != Correlation::none && result.misfit.empty()) {
+    result.misfit = fmt::format(
+        "The residuals of {} are systematic: they amount to {:.1f} independent readings. An "
+        "equation, a condition or a constant is wrong, or the best fit was not found.",
+        name_of(first()), found.independent);
+  }
   if (first().correlation == Correlation::ar1) {
     result.notes.push_back(
         fmt::format("The noise in {} is fitted with a correlation of {:.2f} between neighbours.",
@@ -266,12 +298,6 @@ void NoisePool::test_residuals(Regression& result) {
         fmt::format("Neighbouring residuals of {} are correlated ({:.2f}), so the error bars are "
                     "widened, by up to {:.1f} times.",
                     name_of(first()), found.lag_one, std::sqrt(1 + most)));
-  }
-  if (found.independent < fewest_independent && miss > harmless && result.misfit.empty()) {
-    result.misfit = fmt::format(
-        "The residuals of {} are systematic: they amount to {:.1f} independent readings. An "
-        "equation, a condition or a constant is wrong, or the best fit was not found.",
-        name_of(first()), found.independent);
   }
 }
 

@@ -39,6 +39,10 @@ class NoisePool {
   /// Adds its part to the deviance, the counts and the reports, and tests its residuals.
   void conclude(Regression& result, ChiSquared& stated);
 
+  /// By how much the deviance is lower than that of each series' own mean. Infinite if the fit
+  /// explains most of the readings' variation, or may be meant to miss some of them.
+  [[nodiscard]] double gain_on_mean() const;
+
   [[nodiscard]] std::pair<double, double> weighted_squares() const;
   /// The squares of the solver's errors in units of the noise, with and without a known shape.
   void add_solver_errors(double& corrected, double& uncorrected) const;
@@ -79,6 +83,9 @@ class NoisePool {
   [[nodiscard]] double total(Part part) const;
   void weigh(Member& member) const;
   void test_residuals(Regression& result);
+  void test_neighbours(bool may_refute, Regression& result);
+  /// Leaves each row's score in place of its residual, and its slopes as they are weighted.
+  void take_scores();
   void report_level(std::vector<NoiseReport>& reports) const;
 
   Index directions_;

@@ -22,6 +22,8 @@ using Noise = Series::Noise;
 constexpr double faintest_signal = 1e-4;
 constexpr double faintest_signal_at_most = 5e-3;
 constexpr int most_noise_rounds = 100;
+/// A fall of the deviance that the best of many local optima does not get from noise alone.
+constexpr double telling_gain = 25;
 
 /// With weights W and sensitivities S, the step is −A⁻¹·SᵀW·r where A = SᵀWS. For noise of
 /// covariance Σ the step's is A⁻¹·SᵀWΣWS·A⁻¹, which is A⁻¹ where W = Σ⁻¹.
@@ -42,7 +44,7 @@ class Engine {
 
   Regression run(double error, Room room, const NoiseLevels* fixed) {
     for (const auto& [key, number] : numbers_) {
-      const bool is_fixed = fixed != nullptr && fixed->count(key) > 0;
+      const bool is_fixed = fixed != nullptr && fixed->contains(key);
       pools_[number].begin(is_fixed ? std::optional(fixed->at(key)) : std::nullopt);
     }
     split_directions(error);
@@ -143,7 +145,12 @@ class Engine {
 
   void judge_noise() {
     ChiSquared stated;
-    for (NoisePool& pool : pools_) pool.conclude(result_, stated);
+    double gain = 0;
+    for (NoisePool& pool : pools_) {
+      pool.conclude(result_, stated);
+      gain += pool.gain_on_mean();
+    }
+    result_.leaves_signal |= result_.readings > 0 && gain < telling_gain;
     if (stated.freedom > least_freedom && std::isfinite(stated.sum))
       result_.p_value = cdf(complement(boost::math::chi_squared(stated.freedom), stated.sum));
   }

@@ -60,6 +60,9 @@ struct Regression {
   double unexplained = 0;
   /// Neighbouring residuals are alike, whether from the noise or because the fit missed something.
   bool systematic = false;
+  /// Much of a column's variation is left in residuals with a pattern, or the fit does no better
+  /// than the readings' mean.
+  bool leaves_signal = false;
   /// Why the model cannot be right, or a reading not; else empty.
   std::string misfit;
   std::vector<std::string> notes;

@@ -19,6 +19,37 @@ double correlation_time(const Series& series) {
   return used.reshaped(length, batches).colwise().sum().squaredNorm() / used.squaredNorm();
 }
 
+/// n·(1 − r₁)/(1 + r₁), with r₁ from Durbin and Watson's ratio: a wrong model often misses most at
+/// an end, which lowers the plain r₁.
+double independent_values(const Eigen::Ref<const Vector>& values) {
+  const Index pairs = values.size() - 1;
+  const double differences = (values.head(pairs) - values.tail(pairs)).squaredNorm();
+  return static_cast<double>(values.size()) * differences /
+         (4 * values.squaredNorm() - differences);
+}
+
+/// White noise on a trend would count for the more, the denser the readings. So the means of
+/// batches are counted too. Those of a drift have two thirds of its roughness.
+double independent_readings(const Series& series) {
+  constexpr Index batches = 40;
+  constexpr double smoothing = 2.0 / 3;
+  const auto residuals = series.rows.col(0);
+  const Index count = residuals.size();
+  const double plain = independent_values(residuals);
+  if (count < 2 * batches) return plain;
+  const Vector means = Vector::NullaryExpr(batches, [&](Index batch) {
+    return residuals(Eigen::seq(count * batch / batches, count * (batch + 1) / batches - 1)).mean();
+  });
+  return std::min(plain, independent_values(means) / smoothing);
+}
+
+/// A limit that the fit respects leaves next to no residual.
+double measured_rows(const Series& series) {
+  return static_cast<double>(series.censoring.empty()
+                                 ? series.rows.rows()
+                                 : std::ranges::count(series.censoring, Censoring::none));
+}
+
 }  // namespace
 
 Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double absorbed) {
@@ -29,17 +60,17 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
   constexpr double telling_ratio = 1.7;
   double products = 0;
   double squares = 0;
-  double differences = 0;
+  double independent = 0;
   double pairs = 0;
   const Series* longest = pool.front();
   for (const Series* series : pool) {
     const auto residuals = series->rows.col(0);
     const Index own = residuals.size() - 1;
-    if (own < 1 || !series->censoring.empty()) continue;
+    if (measured_rows(*series) < 2 || residuals.isZero(0)) continue;
     products += residuals.head(own).dot(residuals.tail(own));
     squares += residuals.squaredNorm();
-    differences += (residuals.head(own) - residuals.tail(own)).squaredNorm();
-    pairs += static_cast<double>(own);
+    independent += independent_readings(*series);
+    pairs += measured_rows(*series) - 1;
     if (series->rows.rows() > longest->rows.rows()) longest = series;
   }
   if (pairs < fewest_pairs || !(squares > 0)) return {};
@@ -52,11 +83,31 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
   if (time > telling_ratio * (1 + coefficient) / (1 - coefficient))
     coefficient = std::max(coefficient, (time - 1) / (time + 1));
   const double most = 1 - 2 / static_cast<double>(longest->rows.rows() + 1);
-  // n·(1 − r₁)/(1 + r₁), with r₁ from Durbin and Watson's ratio: a wrong model often misses most at
-  // an end, which lowers the plain r₁.
   return {lag_one, std::clamp(coefficient, -most, most),
-          (lag_one + bias) * std::sqrt(pairs) > significant,
-          (pairs + 1) * differences / (4 * squares - differences)};
+          (lag_one + bias) * std::sqrt(pairs) > significant, independent};
+}
+
+bool has_pattern(const std::vector<const Series*>& pool) {
+  // Ljung and Box: for white noise, Σ n²·r_k²/(n − k) is χ². This is its quantile of 0.999.
+  constexpr Index lags = 6;
+  constexpr double significant = 22.46;
+  double statistic = 0;
+  for (Index lag = 1; lag <= lags; ++lag) {
+    double products = 0;
+    double squares = 0;
+    double count = 0;
+    double pairs = 0;
+    for (const Series* series : pool) {
+      const auto residuals = series->rows.col(0);
+      const Index own = std::max<Index>(residuals.size() - lag, 0);
+      products += residuals.head(own).dot(residuals.tail(own));
+      squares += residuals.squaredNorm();
+      count += static_cast<double>(residuals.size());
+      pairs += static_cast<double>(own);
+    }
+    if (pairs > 0) statistic += std::pow(count * products / squares, 2) / pairs;
+  }
+  return statistic > significant;
 }
 
 Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient) {

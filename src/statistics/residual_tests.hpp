@@ -22,6 +22,10 @@ struct Autocorrelation {
 
 Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double absorbed);
 
+/// Whether the residuals are correlated at any short lag, as those of a missed oscillation are even
+/// where neighbours are not alike.
+bool has_pattern(const std::vector<const Series*>& pool);
+
 /// Sᵀ·R·S for the correlations R_ij = φ^|i−j|.
 Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient);
 

@@ -1,11 +1,13 @@
 #include "statistics/series.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
+#include <ranges>
 
 #include "forward/approximation.hpp"
-#include "geometry/landmarks.hpp"
 #include "problem/terms.hpp"
 
 namespace jetpinn::statistics {
@@ -43,6 +45,35 @@ Standardized standardize(NoiseModel model, double fitted, double reading, double
   return {1, fitted - reading, std::pow(fitted - reading, 2)};
 }
 
+/// Sorts the points into runs along the coordinate that takes the most values. False if the runs
+/// are too short to be series.
+bool sort_into_runs(const Points& points, std::vector<Index>& order) {
+  constexpr Index shortest_run = 8;
+  const auto sort_by = [&](auto key) {
+    if (!std::ranges::is_sorted(order, {}, key)) std::ranges::stable_sort(order, {}, key);
+  };
+  if (points.dimension == 1) {
+    sort_by([&](Index i) { return points[i][0]; });
+    return true;
+  }
+  const auto count_values = [&](auto key) {
+    sort_by(key);
+    return std::ranges::distance(
+        order | std::views::chunk_by([&](Index a, Index b) { return key(a) == key(b); }));
+  };
+  const auto along = [&](int axis) { return [&, axis](Index i) { return points[i][axis]; }; };
+  const int axis = std::ranges::max(std::views::iota(0, points.dimension), {},
+                                    [&](int other) { return count_values(along(other)); });
+  sort_by(along(axis));
+  const Index runs = count_values([&](Index i) {
+    std::array<double, max_coordinates> place{};
+    std::copy_n(points[i], points.dimension, place.begin());
+    place[axis] = 0;
+    return place;
+  });
+  return shortest_run * runs <= points.size();
+}
+
 }  // namespace
 
 std::vector<Series> series_of(const Term& observation, const Matrix& response,
@@ -53,9 +84,7 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
   const Index outputs = observation.formula.outputs();
   std::vector<Index> order(points.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto is_before = [&](Index a, Index b) { return points[a][0] < points[b][0]; };
-  if (points.dimension == 1 && !std::is_sorted(order.begin(), order.end(), is_before))
-    std::stable_sort(order.begin(), order.end(), is_before);
+  const bool in_order = sort_into_runs(points, order);
 
   const bool is_quasi =
       details.model == NoiseModel::proportional || details.model == NoiseModel::poisson;
@@ -73,6 +102,8 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
     const auto count = static_cast<double>(std::max<Index>(series.rows.rows(), 1));
     if (is_quasi) series.deviance_roots.resize(series.rows.rows());
     double spreads = 0;
+    double mean = 0;
+    for (const Index reading : series.readings) mean += observation.values[reading] / count;
     for (Index row = 0; row < series.rows.rows(); ++row) {
       const Index reading = series.readings[row];
       const double value = observation.values[reading];
@@ -89,6 +120,7 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
       if (!details.censoring.empty()) series.censoring.push_back(details.censoring[reading]);
       if (details.censoring.empty() || details.censoring[reading] == Censoring::none)
         series.squared_misses += std::pow(fitted - value, 2);
+      series.squared_variation += std::pow(value - mean, 2);
     }
     series.squared_sizes = count * size * size;
     const bool relative =
@@ -107,7 +139,8 @@ std::vector<Series> series_of(const Term& observation, const Matrix& response,
     series.solver_error = solver_error * series.size;
     series.pooled = details.pooled;
     series.heavy_tailed = details.model == NoiseModel::student;
-    series.correlation = points.dimension == 1 ? details.correlation : Correlation::none;
+    series.in_order = in_order;
+    series.correlation = details.correlation;
   }
   return all;
 }
@@ -116,8 +149,9 @@ double noise_spread(NoiseModel model, double mean) {
   return standardize(model, mean, mean, 0).spread;
 }
 
-RowLoss row_loss(double z, bool heavy_tailed, Censoring censoring) {
-  if (censoring == Censoring::none && !heavy_tailed) return {z * z, z, 1, z * z};
+RowLoss loss_of(const Series& series, Index row, double z) {
+  const Censoring censoring = series.censoring.empty() ? Censoring::none : series.censoring[row];
+  if (censoring == Censoring::none && !series.heavy_tailed) return {z * z, z, 1, z * z};
   if (censoring == Censoring::none) {
     const double weight = (student_freedom + 1) / (student_freedom + z * z);
     return {(student_freedom + 1) * std::log1p(z * z / student_freedom), weight * z, weight,
@@ -128,9 +162,9 @@ RowLoss row_loss(double z, bool heavy_tailed, Censoring censoring) {
   constexpr double far = 25;
   const double sign = censoring == Censoring::below ? 1 : -1;
   const double x = std::max(sign * z, -far);
-  const double log_density = -x * x / 2 - std::log(2 * geometry::pi) / 2;
-  const double log_chance =
-      x < far ? std::log(std::erfc(x / std::sqrt(2)) / 2) : log_density - std::log(x + 1 / x);
+  const double log_density = -x * x / 2 - std::log(2 * std::numbers::pi) / 2;
+  const double log_chance = x < far ? std::log(std::erfc(x / std::numbers::sqrt2) / 2)
+                                    : log_density - std::log(x + 1 / x);
   const double ratio = x < far ? std::exp(log_density - log_chance) : x + 1 / x;
   return {-2 * log_chance, sign * ratio, x < far ? ratio * (ratio - x) : 1, 1 + ratio * x};
 }

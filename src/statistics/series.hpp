@@ -21,8 +21,7 @@ struct Series {
 
   /// Series of the same term and output share an estimated level, and with `pooled` all outputs.
   std::string term;
-  /// The columns of a `forward` response, with the corrected residual in place of the value, in the
-  /// order of the first coordinate.
+  /// The columns of a `forward` response, with the corrected residual in place of the value.
   Matrix rows;
   /// Of the values, in the rows' units.
   double size = 1;
@@ -40,14 +39,17 @@ struct Series {
   int output = 0;
   bool pooled = false;
   bool heavy_tailed = false;
+  /// Its rows are neighbours along a coordinate: the line, or the time of each of a few sensors.
+  bool in_order = false;
   Correlation correlation = Correlation::none;
   /// Empty, or for each row.
   std::vector<Censoring> censoring{};
   /// Empty, or for each row the signed root of its deviance, where that is not its residual.
   Vector deviance_roots{};
-  /// Sums over the readings, in their own units: of the miss squared, and of half their range
-  /// squared.
+  /// Sums over the readings, in their own units: the squares of the miss, of their distance from
+  /// their mean, and of half their range.
   double squared_misses = 0;
+  double squared_variation = 0;
   double squared_sizes = 0;
   /// The observation, and each row's position among its values.
   const Term* source = nullptr;
@@ -71,7 +73,7 @@ struct RowLoss {
   double square = 0;
 };
 
-RowLoss row_loss(double z, bool heavy_tailed, Censoring censoring);
+RowLoss loss_of(const Series& series, Index row, double z);
 
 /// Student's noise has this many degrees of freedom, which resists outliers and costs normal noise
 /// little.

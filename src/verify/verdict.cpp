@@ -16,8 +16,8 @@ using statistics::Fit;
 
 constexpr double least_p_value = 1e-4;
 
-/// For each table with normal noise of an unstated level, over all its experiments: the largest root
-/// mean square miss of a column, over that of its readings.
+/// For each table with normal noise of an unstated level, over all its experiments: the largest
+/// root mean square miss of a column, over that of its readings.
 std::map<std::string, double> relative_misses(const Problem& problem,
                                               const forward::Approximation& fields) {
   std::map<std::pair<std::string, Index>, std::array<double, 2>> squares;
@@ -131,9 +131,8 @@ void take_notes(const Problem& problem, const Fit& fit, Summary& summary) {
   summary.notes.insert(summary.notes.end(), fit.regression.notes.begin(),
                        fit.regression.notes.end());
   if (fit.unprofiled > 0) {
-    summary.notes.push_back(
-        fmt::format("{} quadratic intervals went unchecked against the likelihood's profile.",
-                    fit.unprofiled));
+    summary.notes.push_back(fmt::format(
+        "{} quadratic intervals went unchecked against the likelihood's profile.", fit.unprofiled));
   }
   std::vector<std::string> at_bounds;
   for (const Estimate& unknown : summary.unknowns) {
