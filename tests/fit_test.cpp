@@ -235,6 +235,13 @@ TEST_CASE("an absurd reading is named, and Student's noise resists it", "[solve]
   CHECK(robust["a"].std_error.value_or(0) == near(clean.slope_error(), 0.3));
 }
 
+TEST_CASE("an absurd reading among few is named, though it drags the fit", "[solve]") {
+  const Summary summary =
+      fitted(straight_line, "t,u\n1,2.1\n2,3.9\n3,6.0\n4,8.1\n5,9.9\n6,12.1\n7,41\n8,15.9\n");
+  CHECK(summary.verdict == Verdict::misfit);
+  CHECK_THAT(summary.reason, mentions("line 8 of data.csv"));
+}
+
 TEST_CASE("drifting noise widens the bars", "[solve]") {
   constexpr double correlation = 0.8;
   constexpr int count = 4000;
@@ -331,6 +338,16 @@ TEST_CASE("an oscillator's frequency is found from near and far", "[solve]") {
   CHECK(summary.verdict == Verdict::converged);
   CHECK(summary["w"].value == within(6, 2e-3));
   CHECK(summary.starts.at(0).origin == "declared");
+}
+
+TEST_CASE("a forcing's frequency is found, though no slope leads there", "[solve]") {
+  Noise noise;
+  const Numbers t = times_to(10, 100);
+  const Numbers u = each(t, [&](double x) { return std::sin(9 * x) + noise(0.05); });
+  const Summary summary = fitted(course("a*cos(w*t)", "0", "a = 1, w = { start = 1.3, min = 0 }"),
+                                 csv_of("t,u", {t, u}));
+  CHECK(summary.verdict == Verdict::converged);
+  CHECK(summary["w"].value == within(9, 5e-3));
 }
 
 TEST_CASE("a local minimum that leaves the readings unexplained is not converged", "[solve]") {

@@ -20,6 +20,8 @@ constexpr double negligible_shift = 0.05;
 constexpr double near_miss = 0.15;
 constexpr int most_trials = 16;
 constexpr double most_growth = 8;
+/// An end that lies beyond so many of the quadratic half widths counts as open.
+constexpr double most_half_widths = 1e3;
 /// Fewer experiments than this are too few for the rest to be quadratic.
 constexpr int many_experiments = 6;
 
@@ -91,7 +93,8 @@ class Profiler {
     constexpr double short_of_bound = 0.999;
     constexpr double narrow_bracket = 0.02;
     const double target = quadratic_.quantile;
-    const double farthest = short_of_bound * room_;
+    const double farthest =
+        std::min(short_of_bound * room_, most_half_widths * quadratic_.half_width);
     Fit from = around_.centre;
     double inside = 0;
     Trial outside{HUGE_VAL, HUGE_VAL};

@@ -38,12 +38,6 @@ class ReducedFit {
   Fit run() {
     Fit fit = solve();
     bool settled = false;
-    if (getenv("TR")) {
-      fprintf(stderr, "%s START g%.0e dev %.4f steplen %.3g |", options_.frame ? "  H" : "F", goal_,
-              fit.regression.deviance, fit.regression.step_length);
-      for (double v : fit.unknowns()) fprintf(stderr, " %.3g", v);
-      fprintf(stderr, "\n");
-    }  // TRACE
     double last_length = HUGE_VAL;
     for (int round = 1; round < options_.most_rounds && !is_over(fit); ++round) {
       settled = is_settled(fit);
@@ -63,17 +57,6 @@ class ReducedFit {
       if (judged) resize(*region, step, fit, worse ? 0 : gain_of(promise, fit, next));
       if (judged && inverse_ && is_measurable(fit)) curvature_.learn(fit, next);
       const bool stalled = judged && next.converged() && has_stalled(*region, step, fit, worse);
-      if (getenv("TR")) {
-        fprintf(stderr,
-                "%s g%.0e r%d path%d len %.2g rad %.2g gain %.2f worse%d dev %.4f steplen %.3g "
-                "null%d w%.0f |",
-                options_.frame ? "  H" : "F", goal_, round, (int)region->path,
-                fit.regression.steps.length_of(step), region->radius, region->gain, worse,
-                next.regression.deviance, next.regression.step_length,
-                (int)next.regression.null_space.cols(), record_.work() / 1e5);
-        for (double v : next.unknowns()) fprintf(stderr, " %.3g", v);
-        fprintf(stderr, "\n");
-      }  // TRACE
       if (!worse) fit = std::move(next);
       settled = stalled || is_settled(fit);
       if (stalled || (worse && (settled || !(region->radius > options_.finest_goal)))) break;

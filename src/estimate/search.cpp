@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "estimate/candidates.hpp"
+#include "estimate/grid_start.hpp"
 #include "estimate/neighbourhood.hpp"
 #include "estimate/profile.hpp"
 #include "estimate/reduced_fit.hpp"
@@ -53,11 +54,13 @@ class Search {
     if (earlier_) attempt({"earlier solution", {first_, earlier_}});
     if (!earlier_ || (!declared_.empty() && wants_another())) attempt({"declared", {declared_}});
     while (!declared_.empty() && wants_another()) attempt_together(next_starts());
+    if (has_readings_ && !declared_.empty()) make_last_attempts();
     std::vector<Fit> fits = candidates_.ranked();
     for (int escapes = 0; has_readings_ && escapes <= most_escapes; ++escapes) {
       auto better = starts_ == 1 ? std::nullopt : search_each_part(physics_, fits.front(), record_);
       const char* origin = better ? "each experiment" : "profile";
-      if (!better) better = add_profiles(physics_, fits.front(), record_);
+      if (!better && !is_inconclusive(fits.front()))
+        better = add_profiles(physics_, fits.front(), record_);
       if (!better) break;
       attempt({origin, {*better}});
       fits = candidates_.ranked();
@@ -91,9 +94,27 @@ class Search {
            best.regression.p_value.value_or(1) < doubtful_p_value;
   }
 
+  [[nodiscard]] bool starts_disagree() const {
+    return candidates_.has_local_minimum() || 2 * candidates_.agreement() < attempts_;
+  }
+
   [[nodiscard]] bool is_inconclusive(const Fit& best) const {
     return best.converged() && best.regression.misfit.empty() && best.regression.leaves_signal &&
-           (candidates_.has_local_minimum() || 2 * candidates_.agreement() < attempts_);
+           starts_disagree();
+  }
+
+  void make_last_attempts() {
+    if (const Fit& best = candidates_.best(); starts_ == 0 && starts_disagree() &&
+                                              (best.regression.leaves_signal || is_poor(best)) &&
+                                              best.solution.stop != forward::Stop::failed) {
+      if (const auto start = grid_start(physics_, best, record_)) attempt({"grid", {*start}});
+    }
+    // A start that was left crawling goes on, if no other has done better.
+    if (const Fit& best = candidates_.best(); !best.converged() && is_poor(best) &&
+                                              best.solution.stop != forward::Stop::failed &&
+                                              !record_.interrupted()) {
+      enter({"continued", {best.unknowns()}}, refit(physics_, best, goal_, record_));
+    }
   }
 
   [[nodiscard]] bool wants_another() const {
@@ -126,13 +147,23 @@ class Search {
     return next;
   }
 
-  /// A later start ends where it joins a known optimum, or falls too slowly ever to rival it.
-  [[nodiscard]] ReducedFitOptions later_fit_options() const {
+  /// A start ends where it joins a known optimum, or falls too slowly ever to rival it; with none
+  /// known, where it crawls along at a poor fit.
+  [[nodiscard]] ReducedFitOptions start_options() const {
     constexpr std::size_t rounds_seen = 8;
     constexpr double horizon = 10;
     constexpr double joining_std_errors = 0.5;
+    constexpr double crawling = 0.9;
     ReducedFitOptions options = fit_options(goal_);
-    if (candidates_.empty() || !has_readings_ || !candidates_.best().converged()) return options;
+    if (!has_readings_) return options;
+    if (candidates_.empty() || !candidates_.best().converged()) {
+      options.is_futile = [seen = std::vector<double>()](const Fit& fit) mutable {
+        seen.push_back(fit.regression.unexplained);
+        return seen.size() > 3 * rounds_seen && is_poor(fit) &&
+               seen.back() > crawling * seen[seen.size() - 1 - rounds_seen];
+      };
+      return options;
+    }
     const double best = candidates_.best().regression.deviance;
     options.polished_step = HUGE_VAL;
     options.has_arrived = [this, best](const Fit& fit) {
@@ -156,7 +187,7 @@ class Search {
                                                         ? physics_.lead(attempt.start, record)
                                                         : physics_.solver(attempt.start, record);
     if (!solver) return std::nullopt;
-    return fit_reduced(problem_, *solver, later_fit_options(), record);
+    return fit_reduced(problem_, *solver, start_options(), record);
   }
 
   void enter(const Attempt& attempt, std::optional<Fit> fit) {
@@ -204,7 +235,8 @@ Fit refit(const Physics& physics, const Fit& fit, double goal, forward::Record& 
   solver->move(fit.solution, Vector::Zero(fit.fields().directions()));
   ReducedFitOptions options = fit_options(goal);
   // A fit that has stalled would only stall again.
-  options.negligible_step = std::max(options.negligible_step, 1.1 * fit.regression.step_length);
+  if (fit.converged())
+    options.negligible_step = std::max(options.negligible_step, 1.1 * fit.regression.step_length);
   Fit finer = fit_reduced(physics.problem, *solver, options, record);
   finer.unprofiled = fit.unprofiled;
   if (!fit.profiles.empty() && fit.distances_to(finer.unknowns()).maxCoeff() > 1) {

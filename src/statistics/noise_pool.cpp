@@ -269,10 +269,11 @@ double NoisePool::gain_on_mean() const {
 void NoisePool::test_neighbours(bool may_refute, Regression& result) {
   if (reweighted_) take_scores();
   const Autocorrelation found = autocorrelation(series(), leverage_);
-  result.systematic |= found.significant;
+  const bool is_patterned = found.significant || has_pattern(series());
+  result.systematic |= is_patterned;
   result.leaves_signal |=
       total(&Member::squared_misses) > much_of_variance * total(&Member::squared_variation) &&
-      (found.significant || has_pattern(series()));
+      is_patterned;
   if (found.significant && found.independent < fewest_independent && may_refute &&
       first().correlation != Correlation::none && result.misfit.empty()) {
     result.misfit = fmt::format(

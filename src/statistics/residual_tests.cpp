@@ -5,6 +5,9 @@
 
 #include <boost/math/distributions/students_t.hpp>
 
+#include "forward/approximation.hpp"
+#include "statistics/definite_factor.hpp"
+
 namespace jetpinn::statistics {
 namespace {
 
@@ -48,6 +51,23 @@ double measured_rows(const Series& series) {
   return static_cast<double>(series.censoring.empty()
                                  ? series.rows.rows()
                                  : std::ranges::count(series.censoring, Censoring::none));
+}
+
+/// Among few readings, an absurd one drags the fit and so swells the others' residuals. These are
+/// the series' residuals after a linearised refit without it, its own being scaled for the refit's
+/// uncertainty at that place.
+Vector residuals_without(const Series& series, Index row) {
+  constexpr double ridge = 1e-10;
+  Matrix slopes = series.rows.rightCols(series.rows.cols() - forward::column::first_sensitivity);
+  slopes.colwise().normalize();
+  const Vector own = slopes.row(row);
+  const DefiniteFactor factor(linalg::transposed_product(slopes, slopes) - own * own.transpose() +
+                              ridge * Matrix::Identity(own.size(), own.size()));
+  const Vector pull =
+      slopes.transpose().lazyProduct(series.rows.col(0)) - series.rows(row, 0) * own;
+  Vector residuals = series.rows.col(0) - slopes.lazyProduct(factor.solve(pull));
+  residuals[row] /= std::sqrt(1 + own.dot(factor.solve(own).col(0)));
+  return residuals;
 }
 
 }  // namespace
@@ -128,16 +148,33 @@ std::optional<Outlier> find_outlier(const std::vector<const Series*>& pool, doub
   constexpr double false_alarms = 1e-3;
   constexpr double trimmed_share = 0.05;
   constexpr double least_freedom = 3;
-  std::vector<double> squares;
-  Outlier worst;
-  for (const Series* series : pool) {
-    for (Index row = 0; row < series->rows.rows(); ++row) {
-      if (!series->censoring.empty() && series->censoring[row] != Censoring::none) continue;
-      const double size = std::abs(series->rows(row, 0));
-      squares.push_back(size * size);
-      if (size > worst.distance) worst = {series, row, size};
+  constexpr Index most_dragged = 200;
+  const auto for_each_measured = [&](auto visit) {
+    for (const Series* series : pool) {
+      for (Index row = 0; row < series->rows.rows(); ++row) {
+        if (series->censoring.empty() || series->censoring[row] == Censoring::none)
+          visit(series, row);
+      }
     }
+  };
+  Outlier worst;
+  for_each_measured([&](const Series* series, Index row) {
+    if (const double size = std::abs(series->rows(row, 0)); size > worst.distance)
+      worst = {series, row, size};
+  });
+  if (worst.series == nullptr) return std::nullopt;
+  const Matrix& rows = worst.series->rows;
+  const Index directions = rows.cols() - forward::column::first_sensitivity;
+  Vector own = rows.col(0);
+  if (pool.size() == 1 && worst.series->censoring.empty() && directions > 0 &&
+      rows.rows() <= most_dragged && static_cast<double>(directions) < absorbed + 1) {
+    own = residuals_without(*worst.series, worst.row);
+    worst.distance = std::abs(own[worst.row]);
   }
+  std::vector<double> squares;
+  for_each_measured([&](const Series* series, Index row) {
+    squares.push_back(std::pow(series == worst.series ? own[row] : series->rows(row, 0), 2));
+  });
   const auto count = static_cast<double>(squares.size());
   const auto rest = static_cast<Index>(count - std::ceil(trimmed_share * count));
   const double freedom = static_cast<double>(rest) - absorbed;
