@@ -276,6 +276,25 @@ TEST_CASE("a wrong model is a misfit, however dense the readings and whatever th
   CHECK_THAT(wrong.reason, mentions("systematic"));
 }
 
+TEST_CASE("a missed oscillation, a wrong model of experiments and a refuted prior are misfits",
+          "[solve]") {
+  Noise noise;
+  const Numbers t = times_to(10, 180);
+  const Numbers wavy = each(t, [&](double x) { return x + 3 * std::sin(12 * x) + noise(0.1); });
+  CHECK_THAT(fitted(straight_line, csv_of("t,u", {t, wavy})).reason, mentions("oscillate"));
+
+  const Numbers ids = each(t, [](double x) { return std::fmod(std::round(18 * x), 6); });
+  const Numbers bent = each(t, [&](double x) { return x * x + noise(0.1); });
+  CHECK(fitted(straight_line + "experiments = { by = 'id' }", csv_of("id,t,u", {ids, t, bent}))
+            .verdict == Verdict::misfit);
+
+  const Summary refuted =
+      fitted(course("0", "m", "m = { start = 1, prior = { mean = 2, sd = 1 } }"),
+             "t,u\n1,10\n2,10.1\n", "noise = 0.1");
+  CHECK(refuted.verdict == Verdict::misfit);
+  CHECK_THAT(refuted.reason, mentions("m 8 standard deviations"));
+}
+
 TEST_CASE("drifting noise at sensors in space widens the bars", "[solve]") {
   constexpr double correlation = 0.8;
   constexpr int count = 500;
@@ -352,8 +371,9 @@ TEST_CASE("a forcing's frequency is found, though no slope leads there", "[solve
 
 TEST_CASE("a local minimum that leaves the readings unexplained is not converged", "[solve]") {
   Noise noise;
-  const Numbers t = times_to(20, 100);
-  // Neighbours are a quarter of a period apart, and so not alike.
+  // At such times the residuals show no pattern.
+  Numbers t = each(times_to(20, 40), [&](double) { return std::abs(std::fmod(noise(100), 20)); });
+  std::ranges::sort(t);
   const Numbers u = each(t, [&](double x) { return std::cos(7.9 * x) + noise(0.05); });
   const Summary summary = fitted(
       "fields = ['u']\ndomain = { t = [0, 20] }\nequations = ['u_tt = -w^2*u']\n"

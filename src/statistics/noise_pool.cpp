@@ -21,6 +21,7 @@ constexpr double harmless_miss = 1e-3;
 /// Residuals that amount to fewer independent readings are a trend, and no noise.
 constexpr double fewest_independent = 4;
 /// Shares of the readings' variance.
+constexpr double some_of_variance = 0.1;
 constexpr double much_of_variance = 0.25;
 constexpr double most_of_variance = 0.5;
 
@@ -274,12 +275,19 @@ void NoisePool::test_neighbours(bool may_refute, Regression& result) {
   result.leaves_signal |=
       total(&Member::squared_misses) > much_of_variance * total(&Member::squared_variation) &&
       is_patterned;
-  if (found.significant && found.independent < fewest_independent && may_refute &&
-      first().correlation != Correlation::none && result.misfit.empty()) {
+  const bool swings = std::ranges::any_of(members_, [](const Member& m) {
+    return m.squared_misses > some_of_variance * m.squared_variation && oscillates(m);
+  });
+  result.leaves_signal |= swings;
+  const bool is_trend = found.significant && found.independent < fewest_independent;
+  if ((is_trend || swings) && may_refute && first().correlation != Correlation::none &&
+      result.misfit.empty()) {
     result.misfit = fmt::format(
-        "The residuals of {} are systematic: they amount to {:.1f} independent readings. An "
-        "equation, a condition or a constant is wrong, or the best fit was not found.",
-        name_of(first()), found.independent);
+        "The residuals of {} are systematic: they {}. An equation, a condition or a constant is "
+        "wrong, or the best fit was not found.",
+        name_of(first()),
+        is_trend ? fmt::format("amount to {:.1f} independent readings", found.independent)
+                 : "oscillate");
   }
   if (first().correlation == Correlation::ar1) {
     result.notes.push_back(

@@ -76,11 +76,15 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
   // The normal quantile of 0.996.
   constexpr double significant = 2.65;
   constexpr double fewest_pairs = 7;
+  constexpr double long_series = 20;
   // A batch estimate must exceed the autoregression's by this to count, since it is noisy.
   constexpr double telling_ratio = 1.7;
   double products = 0;
   double squares = 0;
   double independent = 0;
+  // Over the long series, weighted by their squares.
+  double long_squares = 0;
+  double long_independent = 0;
   double pairs = 0;
   const Series* longest = pool.front();
   for (const Series* series : pool) {
@@ -89,11 +93,17 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
     if (measured_rows(*series) < 2 || residuals.isZero(0)) continue;
     products += residuals.head(own).dot(residuals.tail(own));
     squares += residuals.squaredNorm();
-    independent += independent_readings(*series);
+    const double count = independent_readings(*series);
+    independent += count;
+    if (measured_rows(*series) >= long_series) {
+      long_squares += residuals.squaredNorm();
+      long_independent += residuals.squaredNorm() * count;
+    }
     pairs += measured_rows(*series) - 1;
     if (series->rows.rows() > longest->rows.rows()) longest = series;
   }
   if (pairs < fewest_pairs || !(squares > 0)) return {};
+  if (long_squares > squares / 2) independent = long_independent / long_squares;
   // For white noise, r₁ is about normal, with mean −p/n and variance 1/n. For an autoregression
   // its mean is φ − (2φ + p·(1 + φ))/n, if the p fitted directions are smooth.
   const double lag_one = products / squares;
@@ -128,6 +138,24 @@ bool has_pattern(const std::vector<const Series*>& pool) {
     if (pairs > 0) statistic += std::pow(count * products / squares, 2) / pairs;
   }
   return statistic > significant;
+}
+
+bool oscillates(const Series& series) {
+  // Neighbours are averaged until half a period is a short lag, at which the correlation is near
+  // −1.
+  constexpr Index lags = 4;
+  constexpr Index fewest_values = 30;
+  constexpr double strong = 0.6;
+  constexpr double std_errors = 4.3;
+  for (Vector values = series.rows.col(0); values.size() >= fewest_values;) {
+    const Index count = values.size();
+    const double least = std::max(strong, std_errors / std::sqrt(count)) * values.squaredNorm();
+    for (Index lag = 1; lag <= lags; ++lag) {
+      if (-values.head(count - lag).dot(values.tail(count - lag)) > least) return true;
+    }
+    values = (values(Eigen::seqN(0, count / 2, 2)) + values(Eigen::seqN(1, count / 2, 2))).eval();
+  }
+  return false;
 }
 
 Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient) {

@@ -16,7 +16,7 @@ struct Autocorrelation {
   double coefficient = 0;
   /// White noise would be this alike in under one fit in a hundred.
   bool significant = false;
-  /// How many independent readings the series amount to.
+  /// How many independent readings the series amount to; of long ones, each by itself.
   double independent = HUGE_VAL;
 };
 
@@ -25,6 +25,9 @@ Autocorrelation autocorrelation(const std::vector<const Series*>& pool, double a
 /// Whether the residuals are correlated at any short lag, as those of a missed oscillation are even
 /// where neighbours are not alike.
 bool has_pattern(const std::vector<const Series*>& pool);
+
+/// Whether the residuals swing from one sign to the other more regularly than any drift.
+bool oscillates(const Series& series);
 
 /// Sᵀ·R·S for the correlations R_ij = φ^|i−j|.
 Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient);

@@ -71,6 +71,22 @@ bool lacks_an_interval(const Fit& fit, const Summary& summary) {
   return false;
 }
 
+/// Empty unless the readings have pulled an unknown far from its prior.
+std::string contradicted_prior(const Problem& problem, const Summary& summary) {
+  constexpr double most_deviations = 5;
+  for (const auto& [unknown, mean, deviation] : problem.unknown_priors) {
+    const Estimate& estimate = summary.unknowns[unknown.index];
+    if (const double distance = std::abs(estimate.value - mean) / deviation;
+        distance > most_deviations) {
+      return fmt::format(
+          "The best fit has {} {:.0f} standard deviations from its prior. The prior or the model "
+          "is wrong.",
+          estimate.name, distance);
+    }
+  }
+  return "";
+}
+
 std::string why_converged(const Problem& problem, const Evidence& evidence,
                           const Summary& summary) {
   const std::vector<std::string> limits = one_sided_limits(evidence.fit(), summary);
@@ -183,6 +199,9 @@ void give_verdict(const Problem& problem, const Evidence& evidence, Summary& sum
   } else if (!regression.misfit.empty()) {
     summary.verdict = Verdict::misfit;
     summary.reason = regression.misfit;
+  } else if (const std::string conflict = contradicted_prior(problem, summary); !conflict.empty()) {
+    summary.verdict = Verdict::misfit;
+    summary.reason = conflict;
   } else if (regression.p_value.value_or(1) < least_p_value) {
     summary.verdict = Verdict::misfit;
     summary.reason = fmt::format(
