@@ -55,7 +55,7 @@ std::vector<double> span_ends(const Problem& problem) {
 }
 
 /// One formula at some places.
-struct Block {
+struct PlacedFormula {
   const Formula* formula;
   std::vector<double> places;
   /// Empty for an equation.
@@ -94,7 +94,7 @@ class Ladder {
       if (is_reading(term))
         blocks_.push_back({&term.formula, term.region.cloud->coordinates, term.values});
     }
-    for (Block& block : blocks_) {
+    for (PlacedFormula& block : blocks_) {
       for (const double place : block.places) block.basis.push_back(basis_.at(place));
     }
     pass_through_readings();
@@ -103,7 +103,7 @@ class Ladder {
   std::optional<Lead> climb(forward::Record& record) {
     if (blocks_.empty()) return std::nullopt;
     for (const double weight : ladder) {
-      for (Block& block : blocks_) weigh(block, weight);
+      for (PlacedFormula& block : blocks_) weigh(block, weight);
       if (!descend(record)) return std::nullopt;
     }
     Lead lead{unknowns_at(state_), {}, {}};
@@ -126,7 +126,7 @@ class Ladder {
   /// A field that is read directly starts on its readings, and any other at half its size.
   void pass_through_readings() {
     std::vector<std::map<double, double>> read(system_.variables());
-    for (const Block& block : blocks_) {
+    for (const PlacedFormula& block : blocks_) {
       for (std::size_t row = 0; row < block.targets.size() && block.formula->is_plain(); ++row) {
         const Argument& field = block.formula->arguments()[row % block.formula->outputs()];
         if (problem::is_field_value(field) && !std::isnan(block.targets[row]))
@@ -163,7 +163,7 @@ class Ladder {
   }
 
   /// Leaves the results in `outputs_` and `partials_`.
-  void evaluate(const Block& block, const Vector& state) {
+  void evaluate(const PlacedFormula& block, const Vector& state) {
     constexpr double smoothing = 1e-2;
     const std::vector<double> values = unknowns_at(state).values();
     std::vector<double> arguments;
@@ -190,7 +190,7 @@ class Ladder {
 
   /// Each row is measured against what it would be if the fields changed by their sizes over a
   /// span. Of an equation only the highest derivatives count, which seldom depend on the unknowns.
-  void weigh(Block& block, double weight) {
+  void weigh(PlacedFormula& block, double weight) {
     evaluate(block, state_);
     const Index inputs = block.formula->inputs();
     const Index outputs = block.formula->outputs();
@@ -225,7 +225,7 @@ class Ladder {
     std::vector<double> rows;
     std::vector<Eigen::Triplet<double>> entries;
     const std::vector<double> slopes = unknowns_at(state).slopes();
-    for (const Block& block : blocks_) {
+    for (const PlacedFormula& block : blocks_) {
       evaluate(block, state);
       for (std::size_t row = 0; row < outputs_.size(); ++row) {
         const double target = block.targets.empty() ? 0 : block.targets[row];
@@ -296,7 +296,7 @@ class Ladder {
   std::vector<double> sizes_;
   problem::Unknowns unknowns_;
   Index first_unknown_;
-  std::vector<Block> blocks_;
+  std::vector<PlacedFormula> blocks_;
   /// The coefficients, function by function, and then the unknowns' parameters.
   Vector state_;
   std::vector<double> outputs_, partials_;

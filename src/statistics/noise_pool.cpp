@@ -318,7 +318,7 @@ void NoisePool::add_solver_errors(double& corrected, double& uncorrected) const 
 }
 
 bool NoisePool::has_best_weights() const {
-  return !first().fixed_weight && first().emphasis == 1 && !first().heavy_tailed && widening_ == 0;
+  return !first().fixed_weight && first().emphasis == 1 && widening_ == 0;
 }
 
 Matrix NoisePool::score_variance() const {
@@ -329,8 +329,6 @@ Matrix NoisePool::score_variance() const {
         std::pow(weight(member) * level_, 2) *
         (widening_ != 0 ? correlated_gram(slopes, widening_) : Matrix(member.information()));
   }
-  // Student's weights have the mean 1, and its Fisher information is (ν + 1)/(ν + 3).
-  if (first().heavy_tailed) sum *= (student_freedom + 3) / (student_freedom + 1);
   if (widening_ == 0 || first().kind != Noise::estimated) return sum;
   // The fit takes more of correlated noise than of white, so the residuals understate its level.
   const double count = total(&Member::count);

@@ -153,9 +153,10 @@ RowLoss loss_of(const Series& series, Index row, double z) {
   const Censoring censoring = series.censoring.empty() ? Censoring::none : series.censoring[row];
   if (censoring == Censoring::none && !series.heavy_tailed) return {z * z, z, 1, z * z};
   if (censoring == Censoring::none) {
+    // The weights have the mean 1, and the curvature's mean is Fisher's (ν + 1)/(ν + 3).
     const double weight = (student_freedom + 1) / (student_freedom + z * z);
-    return {(student_freedom + 1) * std::log1p(z * z / student_freedom), weight * z, weight,
-            weight * z * z};
+    return {(student_freedom + 1) * std::log1p(z * z / student_freedom), weight * z,
+            weight * (student_freedom + 1) / (student_freedom + 3), weight * z * z};
   }
   // With x how far the fit is on the wrong side of the limit, the likelihood is Φ(−x), and its
   // logarithm's slope the inverse Mills ratio λ = φ(x)/Φ(−x). Far out, λ ≈ x + 1/x.
