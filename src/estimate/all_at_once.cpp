@@ -22,6 +22,11 @@ constexpr double settled_fall = 1e-2;
 constexpr std::size_t fewest_spans = 12;
 constexpr std::size_t most_spans = 1000;
 constexpr Index most_coefficients = 20'000;
+/// Splines too coarse for the equations leave the readings as λ rises, by this factor in their
+/// squares. Finer ones are kept if they bring those down to the second.
+constexpr double locking = 4;
+constexpr double worthwhile_share = 0.7;
+constexpr int most_halvings = 2;
 
 bool is_reading(const Term& term) {
   return term.role == Term::Role::observation && term.region.cloud;
@@ -54,6 +59,13 @@ std::vector<double> span_ends(const Problem& problem) {
   return ends;
 }
 
+std::vector<double> halved(const std::vector<double>& ends) {
+  std::vector<double> finer{ends.front()};
+  for (std::size_t e = 1; e < ends.size(); ++e)
+    finer.insert(finer.end(), {(ends[e - 1] + ends[e]) / 2, ends[e]});
+  return finer;
+}
+
 /// One formula at some places.
 struct PlacedFormula {
   const Formula* formula;
@@ -68,9 +80,10 @@ struct PlacedFormula {
 
 class Ladder {
  public:
-  Ladder(const patches::Line& line, const std::vector<double>& start, std::vector<double> sizes)
+  Ladder(const patches::Line& line, const std::vector<double>& ends,
+         const std::vector<double>& start, std::vector<double> sizes)
       : system_(line.system),
-        basis_(span_ends(line.problem)),
+        basis_(ends),
         sizes_(std::move(sizes)),
         unknowns_(problem::Unknowns::at(line.problem, start)),
         first_unknown_(basis_.size() * system_.variables()) {
@@ -105,6 +118,7 @@ class Ladder {
     for (const double weight : ladder) {
       for (PlacedFormula& block : blocks_) weigh(block, weight);
       if (!descend(record)) return std::nullopt;
+      misses_.push_back(squared_misses());
     }
     Lead lead{unknowns_at(state_), {}, {}};
     for (const double end : basis_.ends())
@@ -118,7 +132,22 @@ class Ladder {
     return lead;
   }
 
+  /// Of the readings and conditions, on each rung that has been climbed.
+  [[nodiscard]] const std::vector<double>& misses() const { return misses_; }
+
  private:
+  double squared_misses() {
+    double sum = 0;
+    for (const PlacedFormula& block : blocks_) {
+      if (!block.targets.empty()) evaluate(block, state_);
+      for (std::size_t row = 0; row < block.targets.size(); ++row) {
+        if (!std::isnan(block.targets[row]))
+          sum += std::pow(block.weights[row] * (outputs_[row] - block.targets[row]), 2);
+      }
+    }
+    return sum;
+  }
+
   [[nodiscard]] Index coefficient(Index function, int variable) const {
     return function * system_.variables() + variable;
   }
@@ -299,7 +328,7 @@ class Ladder {
   std::vector<PlacedFormula> blocks_;
   /// The coefficients, function by function, and then the unknowns' parameters.
   Vector state_;
-  std::vector<double> outputs_, partials_;
+  std::vector<double> outputs_, partials_, misses_;
 };
 
 }  // namespace
@@ -308,7 +337,18 @@ std::optional<Lead> fit_all_at_once(const patches::Line& line, const std::vector
                                     const std::vector<double>& sizes, forward::Record& record) {
   // Splines do not jump.
   if (!line.system.events.empty()) return std::nullopt;
-  return Ladder(line, start, sizes).climb(record);
+  std::optional<Lead> best;
+  double least = HUGE_VAL;
+  std::vector<double> ends = span_ends(line.problem);
+  for (int halvings = 0; halvings <= most_halvings; ++halvings, ends = halved(ends)) {
+    Ladder splines(line, ends, start, sizes);
+    std::optional<Lead> lead = splines.climb(record);
+    if (!lead || !(splines.misses().back() < worthwhile_share * least)) break;
+    best = std::move(lead);
+    least = splines.misses().back();
+    if (least < locking * splines.misses().front() || 2 * ends.size() > most_spans) break;
+  }
+  return best;
 }
 
 }  // namespace jetpinn::estimate
