@@ -14,7 +14,9 @@ using patches::PatchSolver;
 class LinePhysics final : public Physics {
  public:
   explicit LinePhysics(const patches::Line& line)
-      : Physics(line.problem, {search_goal, noisy_goal, working_goal}, PatchSolver::usual_budget),
+      : Physics(line.problem,
+                {search_goal, line.may_be_rough ? noisy_goal : working_goal, working_goal},
+                PatchSolver::usual_budget),
         line_(line) {}
 
   std::unique_ptr<forward::Solver> solver(const Start& start,
@@ -50,6 +52,7 @@ class LinePhysics final : public Physics {
 
  private:
   static constexpr double search_goal = 1e-6;
+  /// Too coarse for sensitivities by differences, and for the scan of a functor.
   static constexpr double noisy_goal = 1e-8;
 
   [[nodiscard]] PatchSolver::Start own_start(const Start& start) const {

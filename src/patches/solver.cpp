@@ -117,9 +117,7 @@ bool Line::is_smooth_march() const {
       any(impulses.frozen_unknowns()))
     return false;
   return std::none_of(system.equations.begin(), system.equations.end(), [](const auto& equation) {
-    return problem::is_opaque(equation.formula)
-               ? problem::reads(equation.formula, Argument::Kind::smoothing)
-               : switches_with_state(equation.formula);
+    return problem::is_opaque(equation.formula) || switches_with_state(equation.formula);
   });
 }
 
