@@ -109,12 +109,12 @@ class Search {
                                               best.solution.stop != forward::Stop::failed) {
       if (const auto start = grid_start(physics_, best, record_)) attempt({"grid", {*start}});
     }
-    // A start that was left crawling goes on, if no other has done better.
-    if (const Fit& best = candidates_.best(); !best.converged() && is_poor(best) &&
-                                              best.solution.stop != forward::Stop::failed &&
-                                              !record_.interrupted()) {
-      enter({"continued", {best.unknowns()}}, refit(physics_, best, goal_, record_));
-    }
+    // The first start may have been left crawling. It goes on, unless another has done well.
+    if (const Fit& best = candidates_.best();
+        unfinished_ && !record_.interrupted() &&
+        (!best.converged() || is_poor(best) || best.regression.leaves_signal))
+      enter({"continued", {unfinished_->unknowns()}},
+            refit(physics_, *unfinished_, goal_, record_));
   }
 
   [[nodiscard]] bool wants_another() const {
@@ -192,7 +192,8 @@ class Search {
 
   void enter(const Attempt& attempt, std::optional<Fit> fit) {
     if (!fit) return;
-    ++attempts_;
+    if (attempts_++ == 0 && !fit->converged() && fit->solution.error < credible_error)
+      unfinished_ = fit;
     candidates_.add(std::move(*fit), attempt.start.unknowns, attempt.origin);
   }
 
@@ -217,6 +218,7 @@ class Search {
   const bool has_readings_ = problem::has_readings(problem_);
   const double goal_ = declared_.empty() ? physics_.goals.answer : physics_.goals.search;
   Candidates candidates_{problem_, first_, credible_error, record_};
+  std::optional<Fit> unfinished_;
   int attempts_ = 0;
   int leads_ = 0;
   int turn_ = 0;
