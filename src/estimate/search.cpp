@@ -54,7 +54,10 @@ class Search {
     if (earlier_) attempt({"earlier solution", {first_, earlier_}});
     if (!earlier_ || (!declared_.empty() && wants_another())) attempt({"declared", {declared_}});
     while (!declared_.empty() && wants_another()) attempt_together(next_starts());
-    if (has_readings_ && !declared_.empty()) make_last_attempts();
+    if (has_readings_ && !declared_.empty()) {
+      make_last_attempts();
+      if (starts_ == 0) look_along_valley(Fit(candidates_.best()));
+    }
     std::vector<Fit> fits = candidates_.ranked();
     for (int escapes = 0; has_readings_ && escapes <= most_escapes; ++escapes) {
       auto better = starts_ == 1 ? std::nullopt : search_each_part(physics_, fits.front(), record_);
@@ -115,6 +118,28 @@ class Search {
         (!best.converged() || is_poor(best) || best.regression.leaves_signal))
       enter({"continued", {unfinished_->unknowns()}},
             refit(physics_, *unfinished_, goal_, record_));
+  }
+
+  /// A twin of the best fit, as when two rates trade places, lies along the valley of its least
+  /// certain unknown. A fit starts on either side, unless the first step there leads back.
+  void look_along_valley(const Fit& best) {
+    // In the parameter.
+    constexpr double distance = 0.7;
+    constexpr double least_std_error = 0.01;
+    const statistics::Regression& regression = best.regression;
+    if (!best.converged() || regression.null_space.cols() > 0 || best.fields().free_modes() > 0)
+      return;
+    Index k = 0;
+    const double variance = regression.inverse_information.diagonal().maxCoeff(&k);
+    if (!(variance > least_std_error * least_std_error && variance < distance * distance)) return;
+    for (const double side : {-distance, distance}) {
+      if (record_.interrupted()) return;
+      const std::unique_ptr<forward::Solver> solver = physics_.solver(record_);
+      solver->move(best.solution, side / variance * regression.inverse_information.col(k));
+      const Fit there = statistics::linearized_fit(problem_, solver->solve(goal_));
+      if (there.converged() && there.regression.step()[k] / side > -0.5)
+        attempt({"valley", {problem::starts_from(problem_, there.fields().unknowns())}});
+    }
   }
 
   [[nodiscard]] bool wants_another() const {
