@@ -112,12 +112,20 @@ class Search {
                                               best.solution.stop != forward::Stop::failed) {
       if (const auto start = grid_start(physics_, best, record_)) attempt({"grid", {*start}});
     }
-    // The first start may have been left crawling. It goes on, unless another has done well.
+    // Starts may have been left crawling. The best goes on, and unless that does well, the first.
+    if (const Fit& best = candidates_.best(); is_unfinished(best) && is_poor(best)) go_on(best);
     if (const Fit& best = candidates_.best();
-        unfinished_ && !record_.interrupted() &&
-        (!best.converged() || is_poor(best) || best.regression.leaves_signal))
-      enter({"continued", {unfinished_->unknowns()}},
-            refit(physics_, *unfinished_, goal_, record_));
+        unfinished_ && (!best.converged() || is_poor(best) || best.regression.leaves_signal))
+      go_on(*unfinished_);
+  }
+
+  static bool is_unfinished(const Fit& fit) {
+    return !fit.converged() && fit.solution.error < credible_error;
+  }
+
+  void go_on(const Fit& fit) {
+    if (!record_.interrupted())
+      enter({"continued", {fit.unknowns()}}, refit(physics_, fit, goal_, record_));
   }
 
   /// A twin of the best fit, as when two rates trade places, lies along the valley of its least
@@ -217,8 +225,7 @@ class Search {
 
   void enter(const Attempt& attempt, std::optional<Fit> fit) {
     if (!fit) return;
-    if (attempts_++ == 0 && !fit->converged() && fit->solution.error < credible_error)
-      unfinished_ = fit;
+    if (attempts_++ == 0 && is_unfinished(*fit)) unfinished_ = fit;
     candidates_.add(std::move(*fit), attempt.start.unknowns, attempt.origin);
   }
 

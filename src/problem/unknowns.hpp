@@ -21,7 +21,7 @@ struct UnknownMap {
   [[nodiscard]] double parameter(double value) const;
   /// The parameter at which the value has changed as a step of the parameter would to first order,
   /// but is not on a bound.
-  [[nodiscard]] double after_linear_step(double parameter, double step) const;
+  [[nodiscard]] double after_linear_step(double from, double step) const;
 };
 
 /// A value for each unknown, held as its parameter.

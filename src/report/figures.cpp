@@ -97,7 +97,7 @@ Plot Figures::along(const std::string& title, const Formula& formula, int output
 Plot Figures::scattered(const std::string& title, const Points& points,
                         const std::vector<double>& values) const {
   const std::vector<Range>& ranges = domain_.ranges;
-  if (points.dimension == 1)
+  if (ranges.size() == 1)
     return {title, ranges[0].name, "", {{"", Style::dots, 0, points.coordinates, values}}};
   // Each cell shows the value farthest from zero among its points, over any further coordinates.
   const int side = std::clamp(static_cast<int>(std::sqrt(points.size()) / 2), 4, 100);
@@ -261,7 +261,12 @@ std::vector<Plot> Figures::errors() const {
       const std::string title =
           reference.name + (outputs > 1 ? fmt::format(" {}", k + 1) : "") + ": fit less truth";
       const std::vector<double> own = column(misses, points.size(), k);
-      plots.push_back(scattered(title, on_line ? Points(1, positions(points, 0)) : points, own));
+      if (on_line) {
+        plots.push_back(
+            {title, domain_.ranges[0].name, "", {{"", Style::dots, 0, positions(points, 0), own}}});
+      } else {
+        plots.push_back(scattered(title, points, own));
+      }
     }
   }
   return plots;

@@ -16,8 +16,8 @@ Vector expected_noise(const Problem& problem, const Fit& fit, int field, const V
   for (const Term& term : problem.terms) {
     if (term.role != Term::Role::observation) continue;
     const std::vector<NoiseReport>& reports = fit.regression.noise;
-    const auto report = std::ranges::find_if(reports,
-                                     [&](const NoiseReport& r) { return r.term == term.name; });
+    const auto report =
+        std::ranges::find_if(reports, [&](const NoiseReport& r) { return r.term == term.name; });
     if (report == reports.end()) continue;
     const std::vector<double>& levels = report->levels;
     const NoiseDetails& details = term.details;
@@ -25,8 +25,7 @@ Vector expected_noise(const Problem& problem, const Fit& fit, int field, const V
     const double deviation =
         count > 0 ? Eigen::Map<const Vector>(details.deviations.data(), count).mean() : 1;
     const std::vector<Argument>& arguments = term.formula.arguments();
-    const auto found =
-        std::ranges::find(arguments, Formula(Field{field}).arguments().front());
+    const auto found = std::ranges::find(arguments, Formula(Field{field}).arguments().front());
     if (found != arguments.end() && arguments.size() == levels.size()) {
       // Noise that shrinks with the value is not trusted to go on shrinking beyond the readings.
       double least = HUGE_VAL;
