@@ -43,6 +43,7 @@ std::vector<std::string> remarks(const Study& study, const Summary& summary) {
   }
   for (const std::vector<double>& values : summary.alternatives) {
     std::vector<std::string> parts;
+    parts.reserve(values.size());
     for (std::size_t k = 0; k < values.size(); ++k) {
       parts.push_back(summary.unknowns[k].name + " = " + rounded(values[k], summary.unknowns[k]));
     }
