@@ -97,6 +97,7 @@ class Ladder {
     for (const analysis::Condition& condition : system_.conditions) {
       if (condition.kind != analysis::Condition::Kind::at_points) continue;
       std::vector<double> targets;
+      targets.reserve(condition.points.size() * condition.formula.outputs());
       for (Index row = 0; row < condition.points.size() * condition.formula.outputs(); ++row)
         targets.push_back(
             condition.targets.empty() ? 0 : condition.targets[row % condition.targets.size()]);

@@ -80,7 +80,7 @@ class JointFit {
     Fit fit = train_and_analyse();
     double field_change = HUGE_VAL;
     double unknown_change = HUGE_VAL;
-    while (can_go_on() && level < highest_level && widen(++level)) {
+    for (; can_go_on() && level < highest_level && widen(level + 1); ++level) {
       const Fit narrower = std::exchange(fit, train_and_analyse());
       field_change = compare_fields(narrower, fit);
       unknown_change = compare_unknowns(narrower, fit);

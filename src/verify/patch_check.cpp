@@ -72,6 +72,7 @@ std::vector<bool> fields_that_may_jump(const analysis::LineSystem& system) {
                problem::is_opaque(equation.formula);
       });
   std::vector<bool> may_jump;
+  may_jump.reserve(system.fields.size());
   for (std::size_t f = 0; f < system.fields.size(); ++f)
     may_jump.push_back(switches && system.orders[f] == 0);
   return may_jump;
