@@ -48,6 +48,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED CONFIG)
 find_package(tomlplusplus REQUIRED)
+find_package(date REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # For this folder and those below it, so nothing reaches a consumer.

@@ -14,8 +14,9 @@ void build(front::Lab& lab) {
   const double a = lab.setting("a", 2.07);
   const double b = lab.setting("b", 1.79);
   const double end = lab.setting("T", 20, {0, 1e4});
-  const std::array start{lab.setting("x0", 0.63), lab.setting("y0", 0.47),
-                         lab.setting("z0", -0.54)};
+  const std::array start{lab.setting("x0", lab.first_reading("x", 0.63)),
+                         lab.setting("y0", lab.first_reading("y", 0.47)),
+                         lab.setting("z0", lab.first_reading("z", -0.54))};
   const auto rates = [=](auto x, auto y, auto z) {
     return std::array{y + a * x * y + x * z, 1.0 - b * x * x + y * z, x - x * x - y * y};
   };
@@ -32,7 +33,15 @@ void build(front::Lab& lab) {
     return std::array{dx - slope[0], dy - slope[1], dz - slope[2]};
   };
   problem.equation("the flow", formula(flow, x.d(t), y.d(t), z.d(t), x, y, z));
-  problem.condition("the start", at(t, 0), {x, y, z}, {start.begin(), start.end()});
+  if (lab.table) {
+    const auto miss = [](auto level, auto first) { return level - first; };
+    problem.condition("the start", at(t, 0),
+                      Formula(std::vector{formula(miss, x, lab.first_level("x0", start[0], {})),
+                                          formula(miss, y, lab.first_level("y0", start[1], {})),
+                                          formula(miss, z, lab.first_level("z0", start[2], {}))}));
+  } else {
+    problem.condition("the start", at(t, 0), {x, y, z}, {start.begin(), start.end()});
+  }
 
   const auto truth = [&](const std::vector<double>& times) {
     return front::integrate([&](const auto& now) { return rates(now[0], now[1], now[2]); }, start,

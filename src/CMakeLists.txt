@@ -47,7 +47,8 @@ jetpinn_compile_with_kokkos(jetpinn_kokkos)
 target_include_directories(jetpinn_inference SYSTEM PRIVATE
   $<TARGET_PROPERTY:Ceres::ceres,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(jetpinn_inference
-  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> fmt::fmt tomlplusplus::tomlplusplus
+  PRIVATE $<BUILD_INTERFACE:jetpinn_internal> $<BUILD_INTERFACE:date::date> fmt::fmt
+    tomlplusplus::tomlplusplus
   INTERFACE $<LINK_ONLY:Kokkos::kokkos> ${cuda_libraries})
 target_link_libraries(jetpinn
   PUBLIC jetpinn_inference Ceres::ceres

@@ -9,6 +9,7 @@ TEST_CASE("bad input gets status 2 and its cause", "[command]") {
   const Workspace workspace;
   workspace.write("far.csv", "x,y\n0.5,-0.006\n1.5,0\n");
   workspace.write("counts.csv", "t,I\n1,3\n2,8\n");
+  workspace.write("serial.csv", "t,h\n45352.25,2\n45352.5,1\n");
   const auto [command, cause] = GENERATE(table<std::string, std::string>(
       {{"beam_inverse --bogus", "--bogus"},
        {"beam_inverse --lab none", "none"},
@@ -24,6 +25,11 @@ TEST_CASE("bad input gets status 2 and its cause", "[command]") {
        {"beam_inverse --data none.csv", "cannot read none.csv"},
        {"beam_inverse --data far.csv", "far.csv:3: x = 1.5 lies outside"},
        {"beam_inverse --lab forward --data far.csv", "takes no readings"},
+       {"beam_inverse --tolerance 0", "--tolerance"},
+       {"beam_inverse --time-limit soon", "--time-limit"},
+       {"beam_inverse --column y=2", "--data"},
+       {"beam_inverse --data far.csv --scale q=2", "the table is read for x, y"},
+       {"tank_inverse --data serial.csv", "--date-format excel"},
        {"beam_inverse --resume", "--out"},
        {"beam_inverse --out far.csv/results", "cannot make the folder"},
        {"beam_inverse --out /proc", "cannot write"},
@@ -116,6 +122,19 @@ TEST_CASE("a stopped run leaves a model, spares an earlier result, and can be re
   CHECK_THAT(workspace.run("tank_inverse --out out --resume").err, mentions("other coordinates"));
 }
 
+TEST_CASE("help and version need neither Kokkos nor a launcher's ranks", "[command]") {
+  const Workspace workspace;
+  // Kokkos ends a program that it cannot start.
+  const std::string unstartable = "KOKKOS_NUM_THREADS=none ";
+  REQUIRE(workspace.run(unstartable + "sprott_forward --set T=1").status != 0);
+  CHECK_THAT(workspace.run(unstartable + "jetpinn --version").out, mentions("jetpinn 0."));
+  CHECK_THAT(workspace.run(unstartable + "beam_inverse --help").out, mentions("--time-limit"));
+  // Nor can MPI start without a transport.
+  const std::string task =
+      GENERATE("PMI_SIZE=1", "PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1", "PMI_SIZE=8 JETPINN_MPI=off");
+  CHECK(workspace.run(task + " OMPI_MCA_pml=none sprott_forward --set T=1").status == 0);
+}
+
 TEST_CASE("a failed write loses neither the last result nor the input", "[command]") {
   const Workspace workspace;
   REQUIRE(workspace.run("beam_inverse --out out").status == 0);
@@ -159,6 +178,9 @@ TEST_CASE("input past a limit is refused, within a cap on memory", "[command]") 
     for (int i = 0; i < 100; ++i) long_sum += fmt::format(" + sin({}*u)", 100 * group + i);
     long_sum += ")";
   }
+  std::string rows = "t,u\n";
+  for (int row = 0; row <= 100'000; ++row) rows += fmt::format("{},1\n", 1e-6 * row);
+  workspace.write("rows.csv", rows);
   const auto [content, cause] = GENERATE_REF(table<std::string, std::string>(
       {{problem(std::string(5000, '(') + "u" + std::string(5000, ')'), ""), "nest"},
        {problem(long_sum, ""), "operations"},
@@ -166,6 +188,10 @@ TEST_CASE("input past a limit is refused, within a cap on memory", "[command]") 
        {problem("u", "network = { hidden = [100000] }"), "4096"},
        {problem("u", "network = { hidden = [4000, 4000, 4000] }"), "5000000 weights"},
        {problem("u", "training = { points = 2000000000 }"), "10000000"},
+       {problem("u", "events = [{ file = 'rows.csv', set = { u = 1 } }]"), "100000 events"},
+       {problem("u", "data = [{ file = 'rows.csv' }]\nexperiments = { by = 't' }"),
+        "200 experiments"},
+       {problem("floor(1e9*t)", ""), "200000 places"},
        {problem("u", "data = [{ file = 'huge.csv' }]"), "limit of 256 MB"}}));
   workspace.write("p.toml", content);
   const Workspace::Run run = workspace.run(

@@ -51,15 +51,17 @@ std::vector<std::vector<double>> Workspace::rows(const std::string& name) const 
 Workspace::Run Workspace::run(const std::string& command) const {
   const std::string line = "cd '" + folder_.string() + "' && PATH='" + programs_folder +
                            "':$PATH && { " + command + "; } >stdout.txt 2>stderr.txt";
-  const int status = std::system(line.c_str());
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WEXITSTATUS(status), read("stdout.txt"), read("stderr.txt")};
 }
 
-Workspace::Run Workspace::interrupt(const std::string& program, int lines,
+Workspace::Run Workspace::interrupt(const std::string& program, int iterations,
                                     const std::string& signal) const {
   return run(": >progress.txt; " + program +
-             " 2>progress.txt & while kill -0 $! && [ $(wc -l <progress.txt) -lt " +
-             std::to_string(lines) + " ]; do sleep 0.05; done; kill -" + signal + " $!; wait $!");
+             " 2>progress.txt & while kill -0 $! && "
+             "[ $(grep -o '[0-9]*  loss' progress.txt | uniq | wc -l) -lt " +
+             std::to_string(iterations) + " ]; do sleep 0.05; done; kill -" + signal +
+             " $!; wait $!");
 }
 
 nlohmann::json Workspace::solve(const std::string& command) const {

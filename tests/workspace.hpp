@@ -29,8 +29,9 @@ class Workspace {
   [[nodiscard]] std::vector<std::vector<double>> rows(const std::string& name) const;
   /// A shell command, with the programs on its path.
   [[nodiscard]] Run run(const std::string& command) const;
-  /// Runs a program, and sends it the signal once it has written this many lines of progress.
-  Run interrupt(const std::string& program, int lines, const std::string& signal = "INT") const;
+  /// Runs a program, and sends it the signal once it has shown this many iterations.
+  Run interrupt(const std::string& program, int iterations,
+                const std::string& signal = "INT") const;
   /// The JSON summary of a command that must not fail on its input.
   [[nodiscard]] nlohmann::json solve(const std::string& command) const;
 

@@ -1,20 +1,20 @@
 #include "front/command.hpp"
 
-#include <atomic>
-#include <charconv>
-#include <chrono>
-#include <cmath>
+#include <fcntl.h>
+#include <unistd.h>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <exception>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include "front/launch.hpp"
-#include "front/progress.hpp"
+#include "front/numbers.hpp"
+#include "front/watch.hpp"
 #include "jetpinn/error.hpp"
 #include "jetpinn/runtime.hpp"
-#include "jetpinn/solve.hpp"
 
 namespace jetpinn::front {
 namespace {
@@ -22,19 +22,11 @@ namespace {
 constexpr int not_converged_status = 1;
 constexpr int bad_input_status = 2;
 
-template <class Number>
-std::optional<Number> parse(std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data() + (text.rfind('+', 0) == 0), end, value);
-  return stop == end && error == std::errc() ? std::optional(value) : std::nullopt;
-}
-
 void add_setting(const std::string& text, Flags& flags) {
   const std::size_t equals = text.find('=');
   const auto value =
       equals == std::string::npos ? std::nullopt : parse<double>(text.substr(equals + 1));
-  if (equals == 0 || !value || !std::isfinite(*value)) {
+  if (equals == 0 || !value) {
     throw InputError(fmt::format("--set {}: expected NAME=VALUE with a finite number", text));
   }
   flags.settings[text.substr(0, equals)] = *value;
@@ -48,36 +40,36 @@ void add_choice(CLI::App& app, const std::string& flag, const std::map<std::stri
       ->check(CLI::IsMember(choices));
 }
 
-using Clock = std::chrono::steady_clock;
-
-constexpr Clock::time_point never = Clock::time_point::max();
-std::atomic<Clock::time_point> stop_requested = never;
-
-/// A later signal ends the program at once. Launchers such as `timeout` deliver the first twice.
-extern "C" void request_stop(int signal) {
-  Clock::time_point first = never;
-  if (stop_requested.compare_exchange_strong(first, Clock::now())) return;
-  if (Clock::now() - first < std::chrono::milliseconds(500)) return;
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
+void add_positive(CLI::App& app, const std::string& flag, const std::string& type,
+                  std::optional<double>& target, const std::string& help) {
+  const auto take = [&target, flag](const std::string& text) {
+    target = parse<double>(text);
+    if (!(target.value_or(0) > 0))
+      throw InputError(fmt::format("{} {}: expected a positive number", flag, text));
+  };
+  app.add_option_function<std::string>(flag, take, help)->type_name(type);
 }
 
-Summary solve_with_progress(const Study& study, const std::optional<OutputFolder>& folder) {
-  constexpr std::chrono::seconds between_checkpoints(2);
-  ProgressLine line(study.problem);
-  Clock::time_point due = Clock::now();
-  Options options = study.options;
-  options.progress = [&](const Progress& progress) {
-    if (!is_first_rank()) return stop_requested.load() == never;
-    line.show(progress);
-    if (folder && Clock::now() >= due) {
-      folder->checkpoint(progress.snapshot(), progress.iteration);
-      due = Clock::now() + between_checkpoints;
-    }
-    return stop_requested.load() == never;
-  };
-  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, request_stop));
-  return solve(study.problem, options);
+/// Writes the folder and prints, so that neither's failure loses the other. Gives the exit status.
+int deliver(const Study& study, const Summary& summary, const Flags& flags,
+            const OutputFolder* folder) {
+  std::exception_ptr failure;
+  try {
+    if (folder != nullptr) folder->finish(summary);
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  print(flags.json ? to_json(study, summary) : to_text(study, summary));
+  if (failure) std::rethrow_exception(failure);
+  if (summary.interrupted && folder != nullptr) remark("To go on from there, add --resume.");
+  return summary.verdict == Verdict::not_converged ? not_converged_status : 0;
+}
+
+/// A file would take the number of a closed stream, and then whatever is printed.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) static_cast<void>(open("/dev/null", O_RDONLY));
+  }
 }
 
 }  // namespace
@@ -122,6 +114,10 @@ void add_flags(CLI::App& app, Flags& flags) {
          },
          "For weights, points and synthetic noise (default 0)")
       ->type_name("N");
+  add_positive(app, "--tolerance", "X", flags.tolerance,
+               "The largest estimated relative error that counts as converged (default 1e-3)");
+  add_positive(app, "--time-limit", "SECONDS", flags.time_limit,
+               "Stop then, and judge what there is");
   CLI::Option* out = app.add_option_function<std::string>(
                             "--out", [&](const std::string& folder) { flags.out = folder; },
                             "Write the report, tables and model here")
@@ -143,6 +139,8 @@ int run(Study study, const Flags& flags) {
   options.gradient = flags.gradient.value_or(options.gradient);
   options.precision = flags.precision.value_or(options.precision);
   options.seed = flags.seed.value_or(options.seed);
+  options.tolerance = flags.tolerance.value_or(options.tolerance);
+  options.time_limit = flags.time_limit;
   if (flags.device == Device::accelerator && !has_cuda()) {
     throw InputError("--device cuda: this program was built without CUDA; see docs/hpc.md");
   }
@@ -150,22 +148,29 @@ int run(Study study, const Flags& flags) {
   options.placement.ranks = ranks();
   std::optional<OutputFolder> folder;
   if (flags.out && is_first_rank()) folder.emplace(*flags.out, study);
-  if (flags.out && flags.resume) {
+  if (flags.out && flags.resume && !OutputFolder::stopped_at_start(*flags.out)) {
     const SavedModel saved = OutputFolder::resume(*flags.out);
     options.resume = saved.solution;
     options.resumed_iterations = saved.iterations;
   }
-  const Summary summary = solve_with_progress(study, folder);
+  // A reader that has gone must not end the run.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  const OutputFolder* out = folder ? &*folder : nullptr;
+
+  const Summary summary = solve_watched(study, out, [&](const Summary& last) {
+    try {
+      std::_Exit(deliver(study, last, flags, out));
+    } catch (const std::exception& cause) {
+      remark(cause.what());
+      std::_Exit(bad_input_status);
+    }
+  });
   // A launcher ends all ranks once one exits with a failure, so only the writer does.
-  if (!is_first_rank()) return 0;
-  // First, so that a full disk cannot lose the answer.
-  print(flags.json ? to_json(study, summary) : to_text(study, summary));
-  if (folder) folder->finish(summary);
-  return summary.verdict == Verdict::not_converged ? not_converged_status : 0;
+  return is_first_rank() ? deliver(study, summary, flags, out) : 0;
 }
 
 void remark(const std::string& line) {
-  if (is_first_rank()) fmt::print(stderr, "{}\n", line);
+  if (is_first_rank()) static_cast<void>(std::fputs((line + "\n").c_str(), stderr));
 }
 
 void print(const std::string& text) {
@@ -177,13 +182,19 @@ void print(const std::string& text) {
 
 int guarded_main(const std::string& name, const std::string& description, int argc, char** argv,
                  const Program& program) {
+  occupy_closed_streams();
   CLI::App app(description, name);
+  app.set_version_flag("--version", name + " " JETPINN_VERSION);
   int status = bad_input_status;
   std::string error;
   try {
     join_ranks();
-    const Runtime runtime;
-    status = program(app, [&] { app.parse(argc, argv); });
+    // Help and bad flags need no Kokkos, and so no GPU.
+    std::optional<Runtime> runtime;
+    status = program(app, [&] {
+      app.parse(argc, argv);
+      runtime.emplace();
+    });
   } catch (const CLI::Success& help) {
     status = is_first_rank() ? app.exit(help) : 0;
   } catch (const CLI::ParseError& cause) {

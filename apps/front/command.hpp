@@ -24,6 +24,8 @@ struct Flags {
   std::optional<Precision> precision;
   std::optional<Device> device;
   std::optional<std::uint64_t> seed;
+  std::optional<double> tolerance;
+  std::optional<double> time_limit;
   std::optional<std::string> out;
   bool resume = false;
   bool json = false;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include "front/table_flags.hpp"
 #include "jetpinn/error.hpp"
 
 namespace jetpinn::front {
@@ -24,8 +25,31 @@ double Lab::setting(const std::string& symbol, double fallback, Bounds bounds) {
 double Lab::last_reading(double fallback) const {
   if (!table) return fallback;
   const std::vector<double>& times = table->columns.front().values;
-  const double last = *std::max_element(times.begin(), times.end());
-  return last > 0 ? last : fallback;
+  const auto [first, last] = std::ranges::minmax_element(times);
+  // The domain starts at 0, and would be almost all without readings.
+  constexpr double least_share = 0.1;
+  const std::string format = likely_date_format(*first);
+  if (!format.empty() && *last - *first < least_share * *last) {
+    throw InputError(fmt::format(
+        "{}:{}: the readings start at {}, long after 0; if that is a date, give --date-format {}, "
+        "and else shift them with --offset",
+        table->path.string(), table->lines[first - times.begin()], *first, format));
+  }
+  return *last > 0 ? *last : fallback;
+}
+
+double Lab::first_reading(const std::string& field, double fallback) const {
+  double earliest = HUGE_VAL;
+  for (std::size_t c = 0; table && c < table->columns.size(); ++c) {
+    const std::vector<double>& values = table->columns[c].values;
+    for (std::size_t row = 0; table->columns[c].name == field && row < values.size(); ++row) {
+      const double time = table->columns.front().values[row];
+      if (std::isnan(values[row]) || time >= earliest) continue;
+      earliest = time;
+      fallback = values[row];
+    }
+  }
+  return fallback;
 }
 
 double Lab::largest_reading(double fallback) const {
@@ -41,8 +65,7 @@ void Lab::refuse_far_above(double limit, const std::string& what) const {
   if (!table) return;
   for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {
     const std::vector<double>& values = table->columns[c].values;
-    const auto over =
-        std::find_if(values.begin(), values.end(), [=](double v) { return v > 1.5 * limit; });
+    const auto over = std::ranges::find_if(values, [=](double v) { return v > 1.5 * limit; });
     if (over == values.end()) continue;
     throw InputError(fmt::format("{}:{}: {} is more than {}", table->path.string(),
                                  table->lines[over - values.begin()], table->columns[c].name,
@@ -57,7 +80,7 @@ Formula Lab::sought(const std::string& symbol, double known, double start, Bound
 
 Formula Lab::first_level(const std::string& symbol, double fallback, Bounds bounds) {
   const double value = setting(symbol, fallback, bounds);
-  if (!table || flags.settings.count(symbol) > 0) return constant(value);
+  if (!table || flags.settings.contains(symbol)) return constant(value);
   notes.push_back(fmt::format("{0} is estimated; if it is known, give --set {0}=...", symbol));
   return problem.unknown(symbol, value, bounds);
 }
@@ -78,9 +101,8 @@ Term& Lab::observe(const Formula& formula, const std::function<Readings()>& own)
   if (!table) return problem.observe("the readings", formula, std::move(readings));
   std::vector<Formula> observed;
   for (std::size_t c = table->coordinate_count; c < table->columns.size(); ++c) {
-    const auto field =
-        std::find_if(problem.fields.begin(), problem.fields.end(),
-                     [&](const auto& f) { return f.name == table->columns[c].name; });
+    const auto field = std::ranges::find_if(
+        problem.fields, [&](const auto& f) { return f.name == table->columns[c].name; });
     observed.emplace_back(Field{static_cast<int>(field - problem.fields.begin())});
   }
   return problem.observe("the readings", Formula(observed), std::move(readings));
@@ -113,9 +135,10 @@ void Lab::then_lbfgs() {
 
 void Lab::check_settings() const {
   std::vector<std::string> symbols;
+  symbols.reserve(vocabulary.constants.size());
   for (const auto& entry : vocabulary.constants) symbols.push_back(entry.first);
   for (const auto& [symbol, value] : flags.settings) {
-    if (vocabulary.constants.count(symbol) > 0) continue;
+    if (vocabulary.constants.contains(symbol)) continue;
     throw InputError(fmt::format("--set {}: there is no such name; this lab has {}", symbol,
                                  fmt::join(symbols, ", ")));
   }
@@ -143,6 +166,15 @@ int run_lab(const LabProgram& program, CLI::App& app, const std::function<void()
   app.add_option("--noise", lab.noise, "The readings' standard deviation; estimated if not given")
       ->type_name("SD");
   add_flags(app, lab.flags);
+  TableOptions table;
+  table.limits = true;
+  add_table_flags(app, table);
+  app.add_option("--time-unit", table.calendar.time_unit, "For dates (default d) and clock times")
+      ->check(CLI::IsMember({"s", "min", "h", "d"}))
+      ->group("Tables");
+  for (CLI::Option* flag :
+       app.get_options([](const CLI::Option* any) { return any->get_group() == "Tables"; }))
+    flag->needs("--data");
 
   parse();
 
@@ -151,16 +183,16 @@ int run_lab(const LabProgram& program, CLI::App& app, const std::function<void()
   }
   lab.published = recipe == "lab";
   if (data) {
-    lab.table = read_table(*data, program.coordinates, program.fields);
+    lab.table = read_flagged_table(*data, program.coordinates, program.fields, table);
+    lab.vocabulary.calendar = lab.table->calendar;
     lab.notes = lab.table->notes;
     lab.sources = {*data};
   }
   lab.options.method = Method::network;
   program.build(lab);
   lab.check_settings();
-  const bool observes =
-      std::any_of(lab.problem.terms.begin(), lab.problem.terms.end(),
-                  [](const Term& term) { return term.role == Term::Role::observation; });
+  const bool observes = std::ranges::any_of(
+      lab.problem.terms, [](const Term& term) { return term.role == Term::Role::observation; });
   if (!observes && (data || lab.noise)) {
     throw InputError(
         fmt::format("{}: the lab '{}' takes no readings", data ? "--data" : "--noise", lab.name));

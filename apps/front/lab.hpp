@@ -25,6 +25,8 @@ class Lab : public Study {
   double setting(const std::string& symbol, double fallback, Bounds bounds = {});
   /// The user's latest reading along the first coordinate, or `fallback` without a table.
   [[nodiscard]] double last_reading(double fallback) const;
+  /// Likewise a field's earliest reading.
+  [[nodiscard]] double first_reading(const std::string& field, double fallback) const;
   /// Likewise the largest of the readings.
   [[nodiscard]] double largest_reading(double fallback) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "jetpinn/error.hpp"
 
@@ -19,10 +20,20 @@ namespace {
 
 std::shared_ptr<const Communicator> world;
 
-bool is_launched() {
-  const auto variables = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"};
-  return std::any_of(variables.begin(), variables.end(),
-                     [](const char* name) { return std::getenv(name) != nullptr; });
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// srun sets its variables for any program, also for one task alone or many that are independent.
+bool has_other_ranks() {
+  const std::string_view choice = variable("JETPINN_MPI");
+  if (choice == "off") return false;
+  if (!choice.empty()) throw InputError("JETPINN_MPI must be off, or unset");
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (!variable(size).empty()) return variable(size) != "1";
+  }
+  return !variable("PMIX_RANK").empty() && variable("SLURM_STEP_NUM_TASKS") != "1";
 }
 
 void report(const std::string& error) {
@@ -64,7 +75,7 @@ bool all_have_failed() {
 }  // namespace
 
 void join_ranks() {
-  if (!is_launched()) return;
+  if (!has_other_ranks()) return;
 #ifdef JETPINN_MPI
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
@@ -72,7 +83,8 @@ void join_ranks() {
   world = communicator(MPI_COMM_WORLD);
   share_cores();
 #else
-  throw InputError("this program was built without MPI, so it cannot run under mpirun");
+  throw InputError(
+      "this program was built without MPI; to run each task alone, set JETPINN_MPI=off");
 #endif
 }
 

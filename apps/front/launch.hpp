@@ -8,7 +8,8 @@
 // How the program was started: alone, or as one rank under mpirun.
 namespace jetpinn::front {
 
-/// Starts MPI if a launcher asks for it, since alone that would take longer than most solves.
+/// Starts MPI if a launcher has started other ranks, since alone that would take longer than most
+/// solves.
 void join_ranks();
 /// Null for a program that is alone.
 std::shared_ptr<const Communicator> ranks();

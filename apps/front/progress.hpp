@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <set>
 
 #include "jetpinn/options.hpp"
@@ -8,23 +7,21 @@
 
 namespace jetpinn::front {
 
-/// Progress on standard error: one live line on a terminal, and a few plain lines elsewhere.
+/// Progress on standard error: one live line on a terminal, and elsewhere a plain line for each
+/// optimiser and every few seconds.
 class ProgressLine {
  public:
   explicit ProgressLine(const Problem& problem);
-  ~ProgressLine();
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
 
-  void show(const Progress& progress);
+  /// If a line is due, at this many seconds into the run. Null before the first iteration.
+  void show(double seconds, const Progress* progress);
+  /// Takes a live line off the terminal.
+  void clear() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   const Problem& problem_;
   bool live_;
-  Clock::time_point began_ = Clock::now();
-  double due_ = 0;
+  double due_ = 1;
   std::set<Optimizer> announced_;
 };
 

@@ -65,6 +65,10 @@ struct Progress {
   std::vector<double> unknowns;
   /// The fields as they now are. It can be called only while the progress is being reported.
   std::function<Solution()> snapshot{};
+  /// The latest estimate of the fields' relative error, once there is one.
+  std::optional<double> error{};
+  /// The share that is spent of the time limit, or else of the budget of work or iterations.
+  double budget_used = 0;
 };
 
 /// The defaults need no tuning.
@@ -109,6 +113,9 @@ struct Options {
   std::function<bool(const Progress&)> progress;
 
   Method method = Method::automatic;
+  /// In seconds. It replaces a network's budget of work, so the result may depend on the machine's
+  /// speed. A run that is still going then is stopped at the end of its iteration.
+  std::optional<double> time_limit;
 
   /// Throws `InputError` for a value out of range.
   void validate() const;

@@ -43,7 +43,13 @@ struct Study {
   std::vector<std::string> notes{};
   /// The files that it was read from, which no output may replace.
   std::vector<std::filesystem::path> sources{};
+  /// Each table's `preview`.
+  std::vector<std::string> previews{};
 };
+
+/// Makes this the summary of a run that was stopped: `not_converged`, with the values so far, and
+/// without error bars or anything else that only a finished fit supports.
+void mark_stopped(Summary& summary, bool by_time_limit);
 
 /// For a terminal.
 std::string to_text(const Study& study, const Summary& summary);
@@ -76,7 +82,11 @@ class OutputFolder {
 
   /// The latest checkpoint, or else the finished model.
   static SavedModel resume(const std::filesystem::path& folder);
+  /// Whether a run was stopped there before it had anything to save.
+  static bool stopped_at_start(const std::filesystem::path& folder);
   void checkpoint(const Solution& solution, int iterations) const;
+  /// A stopped run leaves only its checkpoint and, unless a result is there, its summary and
+  /// history.
   void finish(const Summary& summary) const;
 
  private:

@@ -32,6 +32,7 @@ class Solution {
   /// Only for a solution from `solve`.
   [[nodiscard]] Spread spread(const Formula& formula, const Points& points) const;
 
+  [[nodiscard]] bool empty() const { return !state_; }
   /// The problem's domain, fields and unknowns, without its terms.
   [[nodiscard]] const Problem& declarations() const;
   [[nodiscard]] const State& state() const;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "jetpinn/calendar.hpp"
 #include "jetpinn/problem.hpp"
 
 namespace jetpinn {
@@ -30,6 +31,8 @@ struct Vocabulary {
   std::map<std::string, Input> inputs;
   /// For `inside(shape)`.
   std::map<std::string, Shape> shapes{};
+  /// For tables of points that hold dates.
+  Calendar calendar{};
 };
 
 /// One output for each expression, such as "E*I*y_xx". Throws `InputError` with the cause.

@@ -83,6 +83,7 @@ class JointFit {
     for (; can_go_on() && level < highest_level && widen(level + 1); ++level) {
       const Fit narrower = std::exchange(fit, train_and_analyse());
       field_change = compare_fields(narrower, fit);
+      record_.set_error(std::max(fit.solution.error, field_change));
       unknown_change = compare_unknowns(narrower, fit);
       if (unknown_change < steady && field_change < 2 * steady && fit.solution.error < steady / 2)
         break;
@@ -94,7 +95,7 @@ class JointFit {
  private:
   [[nodiscard]] bool on_line() const { return problem_.domain.is_line(); }
   [[nodiscard]] bool can_go_on() const {
-    return !record_.interrupted() && record_.work() < patience;
+    return !record_.interrupted() && record_.affords(patience);
   }
 
   [[nodiscard]] training::Sampling fresh_sampling() {

@@ -55,6 +55,7 @@ class NetworkStarts {
       : problem_(problem), structure_(structure), stages_(stages), optimizers_(optimizers) {}
 
   NetworkSearch run() {
+    record_.set_budget(effort_.patience);
     const bool line = problem_.domain.is_line();
     const int count = options_.starts > 0 ? options_.starts : effort_.starts;
     const std::vector<double> given = given_start(problem_, options_);
@@ -78,7 +79,7 @@ class NetworkStarts {
       const Fit& best = candidates_.best();
       const bool suspect = line && inverse_ && is_poor(best);
       if ((best.converged() && !suspect) || record_.interrupted() ||
-          record_.work() > effort_.patience)
+          !record_.affords(effort_.patience))
         break;
     }
     if (candidates_.empty()) std::rethrow_exception(undefined_);

@@ -1,6 +1,7 @@
 #include "forward/record.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "parallel/ranks.hpp"
@@ -8,24 +9,71 @@
 
 namespace jetpinn::forward {
 
+Record::Record(const Problem& problem, const Options& options)
+    : problem_(problem),
+      progress_(options.progress),
+      seed_(options.seed),
+      iterations_(options.resumed_iterations),
+      time_limit_(options.time_limit) {
+  for (const Stage& stage : options.stages)
+    planned_iterations_ += stage.iterations > 0 ? stage.iterations : HUGE_VAL;
+}
+
 Record Record::for_check(const std::shared_ptr<const Approximation>& answer) {
   Options silent;
   silent.seed = seed_;
+  silent.time_limit = time_limit_;
   Record check(problem_, silent);
+  check.began_ = began_;
   check.checked_ = this;
   check.answer_ = answer;
   check.interrupted_ = interrupted_;
   return check;
 }
 
+double Record::seconds() const {
+  return std::chrono::duration<double>(Clock::now() - began_).count();
+}
+
+double Record::budget_used() const {
+  if (time_limit_) return seconds() < *time_limit_ ? seconds() / *time_limit_ : 1;
+  const double of_work = budget_ > 0 ? work_ / budget_ : 0;
+  const double of_iterations = planned_iterations_ > 0 ? iterations_ / planned_iterations_ : 0;
+  return std::min(std::max(of_work, of_iterations), 1.0);
+}
+
+void Record::set_error(double error) {
+  if (std::isfinite(error)) error_ = error;
+}
+
+bool Record::time_is_short() const {
+  constexpr double share_for_training = 0.8;
+  return time_limit_ && parallel::on_any_rank(seconds() > share_for_training * *time_limit_);
+}
+
+bool Record::affords(double multiply_adds) {
+  // The next round may be on a wider network, and the answer has yet to be analysed.
+  constexpr double rounds_in_reserve = 2;
+  set_budget(multiply_adds);
+  if (!time_limit_) return work_ <= multiply_adds;
+  const double now = seconds();
+  longest_round_ = std::max(longest_round_, now - last_round_.value_or(now));
+  last_round_ = now;
+  return !time_is_short() &&
+         !parallel::on_any_rank(now + rounds_in_reserve * longest_round_ > *time_limit_);
+}
+
 bool Record::report(Progress progress, const Snapshot& snapshot) {
   const auto solution = [&] { return solver::make_solution(problem_, snapshot()); };
   progress.snapshot = std::cref(solution);
+  progress.error = error_;
+  progress.budget_used = budget_used();
   if (progress_ && !interrupted_) {
     const parallel::Scope alone;
     interrupted_ = !progress_(progress);
   }
-  interrupted_ = parallel::on_any_rank(interrupted_);
+  if (time_limit_) out_of_time_ = parallel::on_any_rank(seconds() >= *time_limit_);
+  interrupted_ = parallel::on_any_rank(interrupted_) || out_of_time_;
   return !interrupted_;
 }
 

@@ -13,6 +13,10 @@ inline constexpr std::size_t npos = std::string_view::npos;
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+/// With U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
+/// The start of a user's text, fit for a message.
+std::string excerpt(std::string_view text);
 
 /// Trimmed cells without their quotes. The delimiter ' ' stands for any run of blanks.
 void split(std::string_view line, char delimiter, std::vector<std::string_view>& cells);
@@ -24,7 +28,7 @@ struct Heading {
 };
 Heading parse_heading(std::string_view cell);
 
-/// Empty, or one of the usual words for a missing value.
+/// Empty, one of the usual words for a missing value, or a spreadsheet's error.
 bool is_missing(std::string_view cell);
 
 /// A number, under each of the two conventions in which it can be read.
@@ -34,7 +38,7 @@ struct Number {
 };
 Number parse_number(std::string_view cell);
 
-/// An ISO 8601 date, with or without a time, as seconds since 1970.
-std::optional<double> parse_date(std::string_view cell);
+/// With a decimal point if any, and nothing else.
+std::optional<double> plain_number(std::string_view text);
 
 }  // namespace jetpinn::io

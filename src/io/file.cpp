@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -48,7 +50,7 @@ std::string read_file(const std::filesystem::path& path, std::uintmax_t limit) {
 
 std::string read_text(const std::filesystem::path& path, std::uintmax_t limit) {
   std::string text = read_file(path, limit);
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw InputError(
         fmt::format("{} is not UTF-8 text (it may be UTF-16 or a workbook); save it as "
                     "UTF-8",
@@ -56,7 +58,7 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t limit) {
   }
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   std::size_t kept = 0;
-  for (std::size_t i = text.rfind(mark, 0) == 0 ? mark.size() : 0; i < text.size(); ++i) {
+  for (std::size_t i = text.starts_with(mark) ? mark.size() : 0; i < text.size(); ++i) {
     if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
   text.resize(kept);
@@ -73,6 +75,20 @@ void Replacement::add(const std::filesystem::path& path, std::string_view bytes)
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
       std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) {
     fail("write", path);
+  }
+}
+
+void Replacement::remove_abandoned(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::filesystem::path name = entry.path().filename();
+    const std::string owner = name.stem().extension().string();
+    if (name.string().front() != '.' || name.extension() != ".partial" || owner.empty()) continue;
+    pid_t process = 0;
+    const char* end = owner.data() + owner.size();
+    if (std::from_chars(owner.data() + 1, end, process).ptr != end || process <= 0) continue;
+    // Signal 0 only asks whether the process exists.
+    if (kill(process, 0) != 0 && errno == ESRCH) remove(entry.path(), ignored);
   }
 }
 

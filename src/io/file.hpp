@@ -26,6 +26,9 @@ class Replacement {
   void add(const std::filesystem::path& path, std::string_view bytes);
   void commit();
 
+  /// Removes what killed processes had staged in this folder.
+  static void remove_abandoned(const std::filesystem::path& folder);
+
  private:
   std::vector<std::filesystem::path> paths_;
 };

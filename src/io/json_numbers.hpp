@@ -13,5 +13,6 @@ inline const nlohmann::json& whole_numbers(const nlohmann::json& value) {
   }
   return value;
 }
+void whole_numbers(const nlohmann::json&& value) = delete;
 
 }  // namespace jetpinn::io

@@ -42,8 +42,9 @@ TensorFile TensorFile::decode(std::string_view bytes) {
     if (name == "__metadata__") continue;
     const std::array<std::size_t, 2> offsets = whole_numbers(entry.at("data_offsets"));
     const std::size_t size = offsets[1] - offsets[0];
+    total += size;
     if (entry.at("dtype") != "F64" || offsets[0] > offsets[1] || offsets[1] > data.size() ||
-        size % sizeof(double) != 0 || (total += size) > data.size()) {
+        size % sizeof(double) != 0 || total > data.size()) {
       throw std::runtime_error("the tensor " + name + " is cut short or not float64");
     }
     Tensor& tensor = file.tensors[name] = {whole_numbers(entry.at("shape")),

@@ -2,11 +2,20 @@
 
 #include <fmt/format.h>
 
+#include "io/table_layout.hpp"
 #include "language/parser.hpp"
 #include "language/reading.hpp"
 
 namespace jetpinn::language {
 namespace {
+
+constexpr const char* noise_column = "noise sd";
+
+/// The name of the column that an entry of `observe` reads, if it gives one.
+std::string column_name(Reading& reading, const Entry& observed) {
+  const ColumnId id = reading.column(observed, observed.key()).column;
+  return std::holds_alternative<std::string>(id) ? std::get<std::string>(id) : observed.key();
+}
 
 std::vector<double> read_noise(Reading& reading, const Entry& noise,
                                const std::vector<std::string>& expressions,
@@ -31,14 +40,16 @@ std::vector<double> read_noise(Reading& reading, const Entry& noise,
 
 /// Each row's standard deviation, for each of its quantities.
 std::vector<double> read_deviations(const Entry& entry, const Table& table) {
-  const Table::Column* column = table.extra(entry.text());
-  if (column == nullptr)
-    entry.fail(fmt::format("{} has no column '{}'", table.path.string(), entry.text()));
+  const Table::Column* column = table.extra(noise_column);
+  if (column == nullptr) {
+    entry.fail(fmt::format("{} lacks the 'noise_column'; {}", table.path.string(),
+                           io::list_columns(table.headings)));
+  }
   std::vector<double> deviations;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
     if (!(column->values[row] > 0)) {
-      entry.fail(fmt::format("{}:{}: the standard deviation in the column '{}' must be positive",
-                             table.path.string(), table.lines[row], entry.text()));
+      entry.fail(fmt::format("{}:{}: the standard deviation in the 'noise_column' must be positive",
+                             table.path.string(), table.lines[row]));
     }
     deviations.insert(deviations.end(), table.columns.size() - table.coordinate_count,
                       column->values[row]);
@@ -61,23 +72,24 @@ void read_noise_details(const Entry& entry, const Table& table, NoiseDetails& de
 }
 
 void read_observations(Reading& reading, const Entry& entry) {
-  entry.allow({"file", "coordinates", "observe", "noise", "noise_column", "noise_model",
-               "correlation", "pool_noise"});
+  entry.allow(with_table_keys(
+      {"observe", "noise", "noise_column", "noise_model", "correlation", "pool_noise"}));
   Problem& problem = reading.study.problem;
   const std::vector<Entry> observed = entry.members("observe");
   std::vector<std::string> columns;
   std::vector<std::string> expressions;
   for (const Entry& member : observed) {
-    columns.push_back(member.text());
+    columns.push_back(column_name(reading, member));
     expressions.push_back(member.key());
   }
-  std::vector<std::string> fields;
-  for (std::size_t f = 0; f < problem.fields.size(); f += reading.experiments.size())
-    fields.push_back(problem.fields[f].name.substr(0, problem.fields[f].name.find('[')));
-  Table::Extras extras;
-  extras.limits = true;
-  if (const auto column = entry.find("noise_column")) extras.numbers.push_back(column->text());
-  const Table table = reading.located_table(entry, observed.empty() ? fields : columns, extras);
+  TableOptions options;
+  options.limits = true;
+  if (const auto column = entry.find("noise_column")) {
+    options.extras = {noise_column};
+    options.columns[noise_column] = reading.column(*column, "");
+  }
+  const Table table =
+      reading.located_table(entry, observed.empty() ? reading.field_names() : expressions, options);
   const auto quantities = table.columns.begin() + table.coordinate_count;
   for (auto column = quantities; observed.empty() && column != table.columns.end(); ++column) {
     columns.push_back(expressions.emplace_back(column->name));
@@ -89,14 +101,11 @@ void read_observations(Reading& reading, const Entry& entry) {
     std::vector<std::string> labels;
     for (std::size_t k = 0; k < columns.size(); ++k) {
       const Entry& place = observed.empty() ? entry : observed[k];
-      if (std::none_of(quantities, table.columns.end(),
-                       [&](const Table::Column& c) { return c.name == columns[k]; })) {
-        place.fail(fmt::format("{} has no column '{}'", table.path.string(), columns[k]));
-      }
       parts.push_back(reading.formula(place, expressions[k]));
       labels.push_back(own_name(expressions[k], reading.experiment));
     }
-    const Table own = table.rows_labelled(reading.experiment);
+    const Table part = table.labels.empty() ? Table() : table.rows_labelled(reading.experiment);
+    const Table& own = table.labels.empty() ? table : part;
     if (own.lines.empty()) return;
     Readings readings = own.readings(problem.domain);
     if (const auto noise = entry.find("noise"))
@@ -120,11 +129,13 @@ void read_references(Reading& reading, const Entry& section) {
   const Points points = sample(problem.domain, {}, problem.domain.is_line() ? 2000 : 10000,
                                Layout::low_discrepancy, 12345);
   for (const Entry& entry : section.members()) {
-    if (entry.key() == "file" || entry.key() == "coordinates") continue;
+    const std::vector<std::string> keys = with_table_keys({});
+    if (section.find("file") && std::ranges::count(keys, entry.key()) > 0) continue;
     const Field field = reading.field(entry, entry.key());
     const Formula truth = reading.formula({entry}, false);
-    if (std::any_of(truth.arguments().begin(), truth.arguments().end(),
-                    [](const Argument& a) { return a.kind != Argument::Kind::coordinate; })) {
+    if (std::ranges::any_of(truth.arguments(), [](const Argument& a) {
+          return a.kind != Argument::Kind::coordinate;
+        })) {
       entry.fail("a reference can hold only coordinates and constants");
     }
     std::vector<double> arguments;

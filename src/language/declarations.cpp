@@ -26,15 +26,15 @@ void declare(Reading& reading, const Entry& place, const std::string& name) {
 }
 
 double setting(const Settings& settings, const std::string& name, double fallback) {
-  return settings.count(name) > 0 ? settings.at(name) : fallback;
+  return settings.contains(name) ? settings.at(name) : fallback;
 }
 
 void read_ranges(Reading& reading, const Entry& domain) {
   Problem& problem = reading.study.problem;
   for (const Entry& entry : domain.members()) {
     const std::string& name = entry.key();
-    const std::vector<std::string> keys{"without", "within", "periodic"};
-    if (std::find(keys.begin(), keys.end(), name) != keys.end()) continue;
+    const std::vector<std::string> keys{"without", "within", "periodic", "time_unit"};
+    if (std::ranges::contains(keys, name)) continue;
     if (name.size() != 1)
       entry.fail(
           fmt::format("a coordinate is a single letter, not '{}'{}", name, suggestion(name, keys)));
@@ -115,7 +115,12 @@ void read_geometry(Reading& reading, const Entry& domain) {
 
 void read_fields(Reading& reading) {
   Problem& problem = reading.study.problem;
-  for (const Entry& entry : reading.root.require("fields").items()) {
+  constexpr std::size_t most_fields = 10'000;
+  const Entry list = reading.root.require("fields");
+  if (list.items().size() * reading.experiments.size() > most_fields)
+    list.fail(
+        fmt::format("a problem has at most {} fields, over all its experiments", most_fields));
+  for (const Entry& entry : list.items()) {
     const std::string text = entry.text();
     const std::size_t open = text.find('(');
     const std::string name(io::trim(std::string_view(text).substr(0, open)));
@@ -165,19 +170,17 @@ void read_unknown(Reading& reading, const Entry& entry, const Settings& settings
   declare(reading, entry, entry.key());
   if (entry.is_table()) entry.allow({"start", "min", "max", "prior", "each"});
   if (!entry.is_table() || !entry.flag("each")) return add_unknown(reading, entry, settings);
-  if (reading.experiment_column.empty()) entry.fail("'each' needs [experiments]");
+  if (!reading.experiment_column) entry.fail("'each' needs [experiments]");
   reading.for_each_experiment([&] { add_unknown(reading, entry, settings); });
 }
 
 void read_input(Reading& reading, const Entry& entry) {
   declare(reading, entry, entry.key());
-  entry.allow({"file", "column", "along", "along_column", "interpolation"});
+  entry.allow(
+      with_table_keys({"column", "scale", "offset", "along", "along_column", "interpolation"}));
   const Entry along = entry.require("along");
   const int axis = reading.coordinate(along, along.text()).axis;
-  const auto column = entry.find("column");
-  const Table table =
-      reading.table(entry.require("file"), {entry.find("along_column").value_or(along).text()},
-                    {column ? column->text() : entry.key()});
+  const Table table = reading.table(entry, {entry.key()});
   // Repeated positions are averaged.
   std::map<double, std::pair<double, int>> samples;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
@@ -214,9 +217,8 @@ void refuse_hidden_derivatives(const Reading& reading) {
   for (const auto& [name, entry] : reading.declared) {
     const std::size_t mark = name.find_last_not_of(axes);
     if (mark == std::string::npos || mark + 1 == name.size() || name[mark] != '_') continue;
-    if (std::find(fields.begin(), fields.end(),
-                  own_name(name.substr(0, mark), reading.experiments[0])) == fields.end() ||
-        reading.study.vocabulary.shapes.count(name) > 0)
+    if (!std::ranges::contains(fields, own_name(name.substr(0, mark), reading.experiments[0])) ||
+        reading.study.vocabulary.shapes.contains(name))
       continue;
     entry.fail(fmt::format("'{}' would hide a derivative of the field {}; choose another name",
                            name, name.substr(0, mark)));
@@ -229,19 +231,16 @@ void report_definition(Reading& reading, const Entry& entry) {
   std::set<std::string> used_before = std::exchange(reading.used, {});
   const Formula formula = reading.formula(entry, entry.key());
   const auto count = [&](Argument::Kind kind) {
-    return std::count_if(formula.arguments().begin(), formula.arguments().end(),
-                         [=](const Argument& a) { return a.kind == kind; });
+    return std::ranges::count_if(formula.arguments(),
+                                 [=](const Argument& a) { return a.kind == kind; });
   };
   const std::string name = own_name(entry.key(), reading.experiment);
   if (formula.inputs() > 0 && count(Argument::Kind::unknown) == formula.inputs()) {
     const std::vector<std::string> unknowns = names_of(study.problem.unknowns);
-    const bool is_own =
-        std::any_of(reading.used.begin(), reading.used.end(), [&](const auto& read) {
-          const std::string own = own_name(read, reading.experiment);
-          return study.vocabulary.constants.count(own) +
-                     std::count(unknowns.begin(), unknowns.end(), own) >
-                 0;
-        });
+    const bool is_own = std::ranges::any_of(reading.used, [&](const auto& read) {
+      const std::string own = own_name(read, reading.experiment);
+      return study.vocabulary.constants.count(own) + std::ranges::count(unknowns, own) > 0;
+    });
     if (is_own || reading.experiment == reading.experiments[0])
       study.problem.derive(is_own ? name : entry.key(), formula);
   } else if (count(Argument::Kind::field) > 0 && count(Argument::Kind::normal) == 0) {
@@ -268,6 +267,7 @@ void read_definitions(Reading& reading) {
 
 void read_declarations(Reading& reading, const Settings& settings) {
   Study& study = reading.study;
+  read_calendar(reading);
   std::vector<std::string> settable;
   for (const Entry& entry : reading.root.members("constants")) {
     declare(reading, entry, settable.emplace_back(entry.key()));
@@ -287,7 +287,7 @@ void read_declarations(Reading& reading, const Settings& settings) {
     settable.push_back(entry.key());
   }
   for (const auto& [name, value] : settings) {
-    if (std::find(settable.begin(), settable.end(), name) != settable.end()) continue;
+    if (std::ranges::contains(settable, name)) continue;
     throw InputError(fmt::format("--set {}: the file has no such constant or unknown{}", name,
                                  suggestion(name, settable)));
   }

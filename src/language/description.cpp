@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "geometry/landmarks.hpp"
+#include "io/dates.hpp"
 #include "jetpinn/problem_file.hpp"
 #include "problem/terms.hpp"
 #include "solve/plan.hpp"
@@ -29,8 +30,7 @@ std::string describe(const Argument& read, const Problem& problem) {
 std::string describe(const Term& term, const Problem& problem) {
   std::string text = "  " + term.name;
   if (term.role == Term::Role::observation) {
-    const auto count = std::count_if(term.values.begin(), term.values.end(),
-                                     [](double v) { return !std::isnan(v); });
+    const auto count = std::ranges::count_if(term.values, [](double v) { return !std::isnan(v); });
     return text + fmt::format(": {} readings, noise {}\n", count,
                               term.noise.empty() ? "to be estimated"
                                                  : fmt::format("{}", fmt::join(term.noise, ", ")));
@@ -54,6 +54,9 @@ std::string describe(const Study& study) {
     text += fmt::format("  {} from {:g} to {:g}{}\n", range.name, range.lower, range.upper,
                         range.periodic ? ", periodic" : "");
   }
+  if (const Calendar& calendar = study.vocabulary.calendar; calendar.origin)
+    text += fmt::format("  dates count in {} since {}\n", io::unit_of(calendar),
+                        io::to_text(*calendar.origin));
   if (const std::size_t count = geometry::primitives(problem.domain.shape).size(); count > 0) {
     text += fmt::format("  cut by {} shape(s)\n", count);
   }
@@ -74,10 +77,12 @@ std::string describe(const Study& study) {
   }
   for (const DerivedQuantity& derived : problem.derived) {
     text += fmt::format("  and from them {} = {}\n", derived.name,
-                        study.vocabulary.definitions.count(derived.name) > 0
+                        study.vocabulary.definitions.contains(derived.name)
                             ? study.vocabulary.definitions.at(derived.name)
                             : "...");
   }
+  if (!study.previews.empty()) text += "Tables\n";
+  for (const std::string& preview : study.previews) text += preview;
   text += "Terms\n";
   for (const Term& term : problem.terms) text += describe(term, problem);
   if (!problem.events.empty()) text += fmt::format("  {} event(s)\n", problem.events.size());

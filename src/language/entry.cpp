@@ -3,12 +3,23 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <sstream>
 
 #include <fmt/core.h>
 
+#include "io/cells.hpp"
+#include "io/dates.hpp"
 #include "language/parser.hpp"
 
 namespace jetpinn::language {
+
+std::optional<std::string> moment_in(std::string_view text) {
+  constexpr std::size_t length_of_a_date = 10;
+  text = io::trim(text);
+  const bool is_moment =
+      (text.size() >= length_of_a_date || text.contains(':')) && io::read_iso(text);
+  return is_moment ? std::optional(std::string(text)) : std::nullopt;
+}
 
 std::string Entry::place() const {
   const auto& path = node_->source().path;
@@ -24,8 +35,17 @@ std::string Entry::text() const {
   return node_->as_string()->get();
 }
 
+std::optional<std::string> Entry::moment() const {
+  if (is_text()) return moment_in(text());
+  if (!node_->is_date() && !node_->is_time() && !node_->is_date_time()) return std::nullopt;
+  std::ostringstream written;
+  written << toml::node_view<const toml::node>(node_);
+  return written.str();
+}
+
 double Entry::number() const {
-  const std::optional<double> value = node_->is_number() ? node_->value<double>() : std::nullopt;
+  if (node_->is_integer()) return static_cast<double>(node_->as_integer()->get());
+  const std::optional<double> value = node_->value_exact<double>();
   if (!value || !std::isfinite(*value)) fail(fmt::format("'{}' must be a finite number", key_));
   return *value;
 }
@@ -46,7 +66,7 @@ bool Entry::flag(const std::string& key) const {
 }
 
 int Entry::choice(const std::vector<std::string>& names) const {
-  const auto found = std::find(names.begin(), names.end(), text());
+  const auto found = std::ranges::find(names, text());
   if (found == names.end())
     fail(fmt::format("'{}' is no choice for '{}'{}", text(), key_, suggestion(text(), names)));
   return static_cast<int>(found - names.begin());
@@ -75,7 +95,7 @@ std::vector<Entry> Entry::members() const {
 
 void Entry::allow(const std::vector<std::string>& keys) const {
   for (const Entry& member : members()) {
-    if (std::find(keys.begin(), keys.end(), member.key_) != keys.end()) continue;
+    if (std::ranges::contains(keys, member.key_)) continue;
     member.fail(fmt::format("unknown key '{}'{}", member.key_, suggestion(member.key_, keys)));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,9 @@ class LocatedError : public InputError {
  public:
   using InputError::InputError;
 };
+
+/// The text, if it is a date or a clock time. Else 2024-03-01 would be a subtraction.
+std::optional<std::string> moment_in(std::string_view text);
 
 /// A value in a problem file. Whatever is wrong with it is reported with its file and line.
 class Entry {
@@ -41,6 +45,9 @@ class Entry {
 
   [[nodiscard]] bool is_text() const { return node_->is_string(); }
   [[nodiscard]] bool is_table() const { return node_->is_table(); }
+  [[nodiscard]] bool is_number() const { return node_->is_number(); }
+  /// A date or a clock time, in quotes or not, as ISO 8601 text.
+  [[nodiscard]] std::optional<std::string> moment() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] int count() const;

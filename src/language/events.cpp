@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t most_events = 100'000;
 
-void require_room(const Reading& reading, const Entry& entry, std::size_t more) {
-  if (reading.study.problem.events.size() + more > most_events)
-    entry.fail(fmt::format("a problem has at most {} events", most_events));
-}
-
 std::vector<Field> read_targets(Reading& reading, const std::vector<Entry>& changes) {
   std::vector<Field> targets;
   for (const Entry& change : changes) {
@@ -41,14 +36,17 @@ Formula read_values(Reading& reading, const std::vector<Entry>& changes) {
 
 void read_listed_events(Reading& reading, const Entry& at, const std::vector<Field>& targets,
                         const Formula& values) {
-  require_room(reading, at, at.items().size());
   for (const Entry& item : at.items()) {
     const std::string text = item.text();
     const std::size_t sign = text.find('=');
     if (sign == std::string::npos) item.fail("an event is at a place such as \"t = 24\"");
     static_cast<void>(reading.coordinate(item, std::string(io::trim(text.substr(0, sign)))));
-    reading.study.problem.event("the event at " + text,
-                                reading.formula(item, text.substr(sign + 1)), targets, values);
+    const std::string place = text.substr(sign + 1);
+    const std::optional<std::string> moment = moment_in(place);
+    reading.study.problem.event(
+        "the event at " + text,
+        moment ? constant(reading.time(item, *moment)) : reading.formula(item, place), targets,
+        values);
   }
 }
 
@@ -58,14 +56,13 @@ Table read_event_table(Reading& reading, const Entry& entry) {
   std::vector<std::string> columns;
   for (const Entry& value : named) {
     if (!is_identifier(value.key()) || is_reserved(value.key()) ||
-        reading.declared.count(value.key()) > 0)
+        reading.declared.contains(value.key()))
       value.fail(fmt::format("'{}' is taken, or is no name; choose another", value.key()));
-    columns.push_back(value.text());
+    columns.push_back(value.key());
   }
   Table table = reading.located_table(entry, columns);
   for (std::size_t row = 0; row < table.labels.size(); ++row) {
-    if (std::count(reading.experiments.begin(), reading.experiments.end(), table.labels[row]) > 0)
-      continue;
+    if (std::ranges::contains(reading.experiments, table.labels[row])) continue;
     entry.fail(fmt::format("{}:{}: there are no readings of an experiment '{}'",
                            table.path.string(), table.lines[row], table.labels[row].substr(0, 40)));
   }
@@ -75,19 +72,17 @@ Table read_event_table(Reading& reading, const Entry& entry) {
 void read_tabled_events(Reading& reading, const Entry& entry, const Table& table,
                         const std::vector<Field>& targets) {
   const std::vector<Entry> named = entry.members("values");
-  require_room(reading, entry, table.lines.size());
+
   const Points places = table.points(reading.study.problem.domain);
   std::map<std::string, double>& constants = reading.study.vocabulary.constants;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
     const std::string name = fmt::format("{}:{}", table.path.string(), table.lines[row]);
     for (const Entry& value : named) {
-      const auto column = std::find_if(table.columns.begin(), table.columns.end(),
-                                       [&](const auto& c) { return c.name == value.text(); });
-      if (column == table.columns.end())
-        value.fail(fmt::format("{} has no column '{}'", table.path.string(), value.text()));
-      if (std::isnan(column->values[row]))
-        value.fail(fmt::format("{} has no value in the column '{}'", name, value.text()));
-      constants[value.key()] = column->values[row];
+      const double number =
+          table.columns[table.coordinate_count + (&value - named.data())].values[row];
+      if (std::isnan(number))
+        value.fail(fmt::format("{} has no value for '{}'", name, value.key()));
+      constants[value.key()] = number;
     }
     const Range& range = reading.study.problem.domain.ranges[0];
     reading.study.problem.event(
@@ -101,19 +96,31 @@ void read_tabled_events(Reading& reading, const Entry& entry, const Table& table
 }  // namespace
 
 void read_events(Reading& reading) {
-  for (const Entry& entry : reading.root.items("events")) {
+  const std::vector<Entry> entries = reading.root.items("events");
+  // All are counted before any is made.
+  std::vector<Table> tables;
+  std::size_t count = 0;
+  for (const Entry& entry : entries) {
     if (!reading.study.problem.domain.is_line())
       entry.fail("events need a problem with one coordinate");
     const auto at = entry.find("at");
     entry.allow(at ? std::vector<std::string>{"at", "set"}
-                   : std::vector<std::string>{"at", "file", "coordinates", "values", "set"});
-    const std::vector<Entry> changes = entry.require("set").members();
-    if (changes.empty()) entry.fail("'set' is empty");
-    const Table table = at ? Table() : read_event_table(reading, entry);
+                   : with_table_keys({"at", "values", "set"}));
+    if (entry.require("set").members().empty()) entry.fail("'set' is empty");
+    const Table& table = tables.emplace_back(at ? Table() : read_event_table(reading, entry));
+    count += (at ? at->items().size() : table.lines.size()) *
+             (table.labels.empty() ? reading.experiments.size() : 1);
+    if (count > most_events)
+      entry.fail(
+          fmt::format("a problem has at most {} events, over all its experiments", most_events));
+  }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::vector<Entry> changes = entries[i].members("set");
     reading.for_each_experiment([&] {
       const std::vector<Field> targets = read_targets(reading, changes);
-      if (at) return read_listed_events(reading, *at, targets, read_values(reading, changes));
-      read_tabled_events(reading, entry, table.rows_labelled(reading.experiment), targets);
+      if (const auto at = entries[i].find("at"))
+        return read_listed_events(reading, *at, targets, read_values(reading, changes));
+      read_tabled_events(reading, entries[i], tables[i].rows_labelled(reading.experiment), targets);
     });
   }
 }

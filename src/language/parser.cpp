@@ -284,6 +284,7 @@ int Parser::inside(const std::string& shape) {
   const auto found = vocabulary_.shapes.find(shape);
   if (found != vocabulary_.shapes.end()) return indicator(graph_, found->second);
   std::vector<std::string> names;
+  names.reserve(vocabulary_.shapes.size());
   for (const auto& entry : vocabulary_.shapes) names.push_back(entry.first);
   throw InputError(
       fmt::format("'{}' is not a shape{}", shape.substr(0, 80), suggestion(shape, names)));

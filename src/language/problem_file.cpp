@@ -1,6 +1,7 @@
 #include "jetpinn/problem_file.hpp"
 
 #include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "analysis/structure.hpp"
 #include "io/file.hpp"
@@ -41,7 +42,9 @@ void read_options(const Entry& root, Options& options) {
 
 toml::table parse_toml(const std::filesystem::path& path) {
   try {
-    return toml::parse(io::read_text(path, largest_file), path.string());
+    // Text that is copied from a page has no-break spaces, which TOML does not take for blanks.
+    return toml::parse(boost::replace_all_copy(io::read_text(path, largest_file), "\u00A0", " "),
+                       path.string());
   } catch (const toml::parse_error& error) {
     throw InputError(
         fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
@@ -75,8 +78,10 @@ ProblemFile read_problem_file(const std::filesystem::path& path,
 
   for (const Range& range : study.problem.domain.ranges) reading.used.insert(range.name);
   for (const auto& [name, entry] : reading.declared) {
-    if (reading.used.count(name) == 0)
-      warnings.push_back(fmt::format("{}: '{}' is declared but unused.", entry.place(), name));
+    if (reading.used.contains(name)) continue;
+    warnings.push_back(fmt::format("{}: '{}' is declared but unused.", entry.place(), name));
+    // The other warnings reach the notes from the solve's own analysis.
+    study.notes.push_back(warnings.back());
   }
   return {std::move(study), std::move(warnings)};
 }

@@ -16,13 +16,14 @@ template <class Named>
 int position(const std::vector<Named>& list, const Entry& place, const std::string& name,
              const char* kind) {
   const std::vector<std::string> names = names_of(list);
-  const auto found = std::find(names.begin(), names.end(), name);
+  const auto found = std::ranges::find(names, name);
   if (found == names.end())
     place.fail(fmt::format("'{}' is not a {}{}", name, kind, suggestion(name, names)));
   return static_cast<int>(found - names.begin());
 }
 
 double constant_in(Reading& reading, const Entry& place, std::string_view text) {
+  if (const auto moment = moment_in(text)) return reading.time(place, *moment);
   Parser parser(reading.study.problem, reading.study.vocabulary);
   parser.experiment = reading.experiment;
   const double value = place.locating([&] { return parser.constant(text); });
@@ -32,7 +33,24 @@ double constant_in(Reading& reading, const Entry& place, std::string_view text) 
 
 }  // namespace
 
+std::vector<Entry> Reading::ranges() const {
+  std::vector<Entry> all = root.require("domain").members();
+  const auto is_other = [](const Entry& entry) { return entry.key().size() != 1; };
+  std::erase_if(all, is_other);
+  return all;
+}
+
+std::vector<std::string> Reading::field_names() const {
+  std::vector<std::string> names;
+  for (const Entry& entry : root.require("fields").items()) {
+    const std::string text = entry.text();
+    names.emplace_back(io::trim(std::string_view(text).substr(0, text.find('('))));
+  }
+  return names;
+}
+
 double Reading::constant(const Entry& entry) {
+  if (const auto moment = entry.moment()) return time(entry, *moment);
   return entry.is_text() ? constant_in(*this, entry, entry.text()) : entry.number();
 }
 
@@ -77,7 +95,7 @@ Field Reading::field(const Entry& place, const std::string& name) const {
 Shape Reading::shape(const Entry& place, const std::string& name) {
   used.insert(name);
   const std::map<std::string, Shape>& shapes = study.vocabulary.shapes;
-  if (shapes.count(name) > 0) return shapes.at(name);
+  if (shapes.contains(name)) return shapes.at(name);
   std::vector<std::string> names;
   names.reserve(shapes.size());
   for (const auto& entry : shapes) names.push_back(entry.first);
@@ -111,42 +129,6 @@ Region Reading::region(const Entry& at) {
   }
   if (all.patches.empty()) at.fail("'at' is empty");
   return all;
-}
-
-Table Reading::table(const Entry& file, const std::vector<std::string>& coordinates,
-                     const std::vector<std::string>& quantities, const Table::Extras& extras) {
-  const std::filesystem::path path = folder / file.text();
-  study.sources.push_back(path);
-  if (std::error_code ignored; !exists(path, ignored)) {
-    file.fail(
-        fmt::format("cannot find {}; paths start from the problem file's folder", path.string()));
-  }
-  Table result = read_table(path, coordinates, quantities, extras);
-  study.notes.insert(study.notes.end(), result.notes.begin(), result.notes.end());
-  return result;
-}
-
-Table Reading::located_table(const Entry& entry, const std::vector<std::string>& quantities,
-                             Table::Extras extras) {
-  extras.label = experiment_column;
-  const Domain& domain = study.problem.domain;
-  std::vector<std::optional<Entry>> mapped(domain.ranges.size());
-  for (const Entry& member : entry.members("coordinates"))
-    mapped[coordinate(member, member.key()).axis] = member;
-  std::vector<std::string> columns;
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
-    const std::optional<Entry>& name = mapped[axis];
-    if (!name || name->is_text()) columns.push_back(name ? name->text() : domain.ranges[axis].name);
-  }
-  Table table = this->table(entry.require("file"), columns, quantities, extras);
-  for (int axis = 0; axis < domain.dimension(); ++axis) {
-    const std::optional<Entry>& fixed = mapped[axis];
-    if (!fixed || fixed->is_text()) continue;
-    table.columns.insert(table.columns.begin() + axis,
-                         {"", "", std::vector(table.lines.size(), fixed->number())});
-    ++table.coordinate_count;
-  }
-  return table;
 }
 
 }  // namespace jetpinn::language

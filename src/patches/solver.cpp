@@ -281,8 +281,10 @@ void PatchSolver::add_differences(double goal, Solve& centre) {
 }
 
 forward::Result PatchSolver::solve(double goal) {
+  record_.set_budget(usual_budget);
   work_ = work_at_last_report_ = 0;
   Solve solved = solve_at(start_.unknowns, goal);
+  record_.set_error(solved.result.error);
   if (solved.result.stop == forward::Stop::failed) return solved.result;
   add_differences(goal, solved);
   solved.fields->restart.work = work_;

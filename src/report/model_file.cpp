@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include <fmt/core.h>
 #include <boost/crc.hpp>
 
+#include "io/dates.hpp"
 #include "io/file.hpp"
 #include "io/safetensors.hpp"
 #include "jetpinn/error.hpp"
@@ -120,8 +122,8 @@ Piece read_piece(const json& entry, const Problem& problem) {
   return piece;
 }
 
-const std::vector<double>& values_of(const TensorFile& file, const std::string& name,
-                                     const std::vector<std::size_t>& shape) {
+std::span<const double> values_of(const TensorFile& file, const std::string& name,
+                                  const std::vector<std::size_t>& shape) {
   const auto found = file.tensors.find(name);
   require(found != file.tensors.end() && found->second.shape == shape &&
               found->second.values.size() == element_count(shape),
@@ -148,7 +150,7 @@ Fields read_networks(const json& stored, const TensorFile& file, const Problem& 
     Model& model = pieces.emplace_back(read_piece(entry, problem)).model;
     for_each_tensor(pieces.size() - 1, model,
                     [&](const std::string& name, const auto& shape, std::ptrdiff_t /*offset*/) {
-                      const std::vector<double>& values = values_of(file, name, shape);
+                      const std::span<const double> values = values_of(file, name, shape);
                       model.parameters.insert(model.parameters.end(), values.begin(), values.end());
                     });
   }
@@ -188,8 +190,8 @@ Fields read_patches(const json& entry, const TensorFile& file, const Problem& pr
   fields->variables = static_cast<int>(problem.fields.size());
   fields->units = static_cast<int>(units);
   fields->period = problem.domain.ranges[0].periodic ? problem.domain.ranges[0].length() : 0;
-  fields->boxes = values_of(file, "patches.boxes", {count, 1, 2});
-  const std::vector<double> weights =
+  fields->boxes.assign_range(values_of(file, "patches.boxes", {count, 1, 2}));
+  const std::span<const double> weights =
       values_of(file, "patches.weights", {count, problem.fields.size(), units});
   fields->weights = Eigen::Map<const Vector>(weights.data(), static_cast<Index>(weights.size()));
   entry.at("sizes").get_to(fields->sizes);
@@ -200,8 +202,24 @@ Fields read_patches(const json& entry, const TensorFile& file, const Problem& pr
               unknowns.maps.size() == problem.unknowns.size(),
           "its patches do not match its fields and unknowns");
   if (unknowns.size() > 0)
-    unknowns.parameters = values_of(file, "patches.unknowns", {unknowns.maps.size()});
+    unknowns.parameters.assign_range(values_of(file, "patches.unknowns", {unknowns.maps.size()}));
   return fields;
+}
+
+json describe(const Calendar& calendar) {
+  return {{"origin", calendar.origin ? json(io::to_text(*calendar.origin)) : json()},
+          {"time_unit", calendar.time_unit}};
+}
+
+Calendar read_calendar(const json& entry) {
+  Calendar calendar{{}, entry.at("time_unit")};
+  require(calendar.time_unit.empty() || io::seconds_in(calendar.time_unit),
+          "its unit of time is unknown");
+  if (entry.at("origin").is_null()) return calendar;
+  const std::optional<io::Moment> origin = io::read_iso(entry["origin"].get<std::string>());
+  calendar.origin = origin ? origin->date() : std::nullopt;
+  require(calendar.origin.has_value(), "its origin is no date");
+  return calendar;
 }
 
 /// Format 1 has only networks, only cubic inputs, and no shapes.
@@ -224,7 +242,8 @@ SavedModel read_model(const TensorFile& file, bool is_format_1) {
   problem.validate_declarations();
   const Fields fields = stored.contains("patches") ? read_patches(stored["patches"], file, problem)
                                                    : read_networks(stored, file, problem);
-  const Vocabulary vocabulary = stored.at("vocabulary");
+  Vocabulary vocabulary = stored.at("vocabulary");
+  if (stored.contains("calendar")) vocabulary.calendar = read_calendar(stored["calendar"]);
   for (const auto& [name, shape] : vocabulary.shapes) {
     Problem shaped = problem;
     shaped.domain.shape = shape;
@@ -248,6 +267,7 @@ std::string encode_model(const SavedModel& model) {
   TensorFile file{{{"format", "jetpinn"}, {"format_version", std::to_string(format_version)}}, {}};
   json stored{{"problem", state.problem},
               {"vocabulary", model.vocabulary},
+              {"calendar", describe(model.vocabulary.calendar)},
               {"status", model.status},
               {"iterations", model.iterations}};
   if (const auto fields = patches::on_one_mesh(state.fields, state.problem.fields.size())) {

@@ -25,7 +25,7 @@ template <class Member, class = void>
 inline constexpr bool holds_integers = std::is_same_v<Member, int> || std::is_enum_v<Member>;
 template <class List>
 inline constexpr bool holds_integers<List, std::void_t<typename List::value_type>> =
-    holds_integers<typename List::value_type>;
+    holds_integers<typename List::value_type>;  // NOLINT(readability-redundant-typename)
 
 template <class Member>
 void read_member(const nlohmann::json& in, Member& member) {

@@ -14,8 +14,9 @@ namespace {
 
 constexpr const char* model_file = "model.safetensors";
 constexpr const char* checkpoint_file = "checkpoint.safetensors";
+constexpr const char* summary_file = "summary.json";
 constexpr const char* unfinished = "unfinished";
-constexpr std::array all_files{model_file,     checkpoint_file,   "summary.json",
+constexpr std::array all_files{model_file,     checkpoint_file,   summary_file,
                                "report.html",  "history.csv",     "observations.csv",
                                "solution.csv", "uncertainty.csv", "solution.vtk"};
 
@@ -46,6 +47,7 @@ OutputFolder::OutputFolder(std::filesystem::path folder, const Study& study)
                                    source.string()));
     }
   }
+  io::Replacement::remove_abandoned(folder_);
   io::Replacement().add(folder_ / model_file, "a test of the folder");
   has_result_ = holds_result(folder_ / model_file);
 }
@@ -54,14 +56,24 @@ SavedModel OutputFolder::resume(const std::filesystem::path& folder) {
   return load_model(folder / (exists(folder / checkpoint_file) ? checkpoint_file : model_file));
 }
 
+bool OutputFolder::stopped_at_start(const std::filesystem::path& folder) {
+  return exists(folder / summary_file) && !exists(folder / model_file) &&
+         !exists(folder / "solution.csv");
+}
+
 void OutputFolder::checkpoint(const Solution& solution, int iterations) const {
   save_model(folder_ / (has_result_ ? checkpoint_file : model_file),
              {solution, study_.vocabulary, unfinished, iterations});
 }
 
 void OutputFolder::finish(const Summary& summary) const {
-  if (summary.interrupted && has_result_) {
-    checkpoint(summary.solution, summary.iterations);
+  if (summary.interrupted) {
+    if (!summary.solution.empty()) checkpoint(summary.solution, summary.iterations);
+    if (has_result_) return;
+    io::Replacement files;
+    files.add(folder_ / "history.csv", report::history_csv(study_.problem, summary));
+    files.add(folder_ / summary_file, to_json(study_, summary));
+    files.commit();
     return;
   }
   const Problem& problem = study_.problem;
@@ -73,9 +85,8 @@ void OutputFolder::finish(const Summary& summary) const {
 
   io::Replacement files;
   files.add(folder_ / model_file,
-            report::encode_model({summary.solution, study_.vocabulary,
-                                  summary.interrupted ? unfinished : name(summary.verdict),
-                                  summary.iterations}));
+            report::encode_model(
+                {summary.solution, study_.vocabulary, name(summary.verdict), summary.iterations}));
   files.add(folder_ / "report.html", to_html(study_, summary));
   files.add(folder_ / "history.csv", report::history_csv(problem, summary));
   files.add(folder_ / "observations.csv", report::observations_csv(problem, summary.solution));
@@ -83,7 +94,7 @@ void OutputFolder::finish(const Summary& summary) const {
   files.add(folder_ / "uncertainty.csv",
             report::uncertainty_csv(problem, summary.solution, grid.points));
   if (has_vtk) files.add(folder_ / "solution.vtk", report::fields_vtk(problem, grid, fields));
-  files.add(folder_ / "summary.json", to_json(study_, summary));
+  files.add(folder_ / summary_file, to_json(study_, summary));
   files.commit();
   remove(folder_ / checkpoint_file);
   // An earlier run's, which would pass for this one's.

@@ -56,7 +56,7 @@ std::string estimates(const Summary& summary) {
     for (const Estimate& estimate : *group) {
       rows.push_back({estimate.name, rounded(estimate.value, estimate),
                       estimate.std_error ? fmt::format("{:.2g}", *estimate.std_error) : "none",
-                      describe_interval(estimate)});
+                      summary.interrupted ? "none" : describe_interval(estimate)});
     }
   }
   return table(rows);

@@ -94,7 +94,7 @@ std::string to_json(const Study& study, const Summary& summary) {
     json["noise"][noise.term] = {{"levels", noise.levels}, {"stated", noise.stated}};
   }
   for (const Reference& reference : study.references) {
-    json["errors"][reference.name] = reference.error(summary.solution);
+    if (!summary.interrupted) json["errors"][reference.name] = reference.error(summary.solution);
   }
   for (const Advice& advice : summary.advice) {
     json["advice"].push_back({{"field", advice.field},

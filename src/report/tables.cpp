@@ -126,7 +126,7 @@ std::string fields_vtk(const Problem& problem, const Grid& grid,
       "{}\nORIGIN {}\nSPACING {}\nPOINT_DATA {}\n",
       fmt::join(counts, " "), fmt::join(origin, " "), fmt::join(spacing, " "), grid.size());
   const auto add = [&](std::string name, const std::vector<double>& scalars) {
-    std::replace_if(name.begin(), name.end(), [](char c) { return c <= ' '; }, '_');
+    std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c <= ' '; }, '_');
     text += fmt::format("SCALARS {} double 1\nLOOKUP_TABLE default\n{}\n", name,
                         fmt::join(scalars, "\n"));
   };

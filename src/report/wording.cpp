@@ -68,6 +68,29 @@ std::string describe(const Advice& advice, const Problem& problem) {
 
 }  // namespace report
 
+void mark_stopped(Summary& summary, bool by_time_limit) {
+  summary.interrupted = true;
+  summary.verdict = Verdict::not_converged;
+  summary.method.resize(std::min(summary.method.find(", checked"), summary.method.size()));
+  summary.reason =
+      fmt::format("The run was {} before its answer was checked{}.",
+                  by_time_limit ? "stopped by the time limit" : "interrupted",
+                  std::isfinite(summary.accuracy)
+                      ? fmt::format(", at an estimated relative error of {:.1e}", summary.accuracy)
+                      : "");
+  for (auto* list : {&summary.unknowns, &summary.derived}) {
+    for (Estimate& estimate : *list) estimate = {estimate.name, estimate.value};
+  }
+  const std::size_t count = summary.unknowns.size() + summary.derived.size();
+  summary.correlations.assign(count, std::vector<double>(count, NAN));
+  summary.combinations.clear();
+  summary.alternatives.clear();
+  summary.noise.clear();
+  summary.advice.clear();
+  summary.fit.reset();
+  summary.p_value.reset();
+}
+
 std::string to_text(const Study& study, const Summary& summary) {
   std::string text =
       fmt::format("{}: {}\n{}\n", study.title, name(summary.verdict), summary.reason);
@@ -76,8 +99,9 @@ std::string to_text(const Study& study, const Summary& summary) {
     for (const Estimate& estimate : *list) {
       text += fmt::format("  {} = {}", estimate.name, report::rounded(estimate.value, estimate));
       if (estimate.std_error) text += fmt::format(" ± {:.2g}", *estimate.std_error);
-      text += fmt::format("  ({}{})\n", estimate.interval ? "95%: " : "",
-                          report::describe_interval(estimate));
+      text += summary.interrupted ? " so far\n"
+                                  : fmt::format("  ({}{})\n", estimate.interval ? "95%: " : "",
+                                                report::describe_interval(estimate));
     }
   }
   text += "\n";
@@ -89,6 +113,7 @@ std::string to_text(const Study& study, const Summary& summary) {
   std::vector<std::string> errors;
   errors.reserve(study.references.size());
   for (const Reference& reference : study.references) {
+    if (summary.interrupted) break;
     errors.push_back(fmt::format("{} {:.1e}", reference.name, reference.error(summary.solution)));
   }
   if (!errors.empty())

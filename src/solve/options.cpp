@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <string_view>
 
 #include <fmt/core.h>
@@ -57,7 +58,8 @@ void Options::validate() const {
   require(lbfgs.history >= 0, "L-BFGS's history cannot be negative");
   require(gradient == GradientMode::adjoint || placement.device != Device::accelerator,
           "forward-mode gradients run only on the host");
-  require(tolerance > 0, "the tolerance must be positive");
+  require(tolerance > 0 && std::isfinite(tolerance), "the tolerance must be a positive number");
+  require(time_limit.value_or(0) >= 0, "the time limit cannot be negative");
   require(points >= 0 && points <= most_points, "an equation takes at most 10000000 points");
   require(starts >= 0 && starts <= most_starts, "there can be at most 1000 starts");
 }

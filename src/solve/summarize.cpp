@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "jetpinn/output.hpp"
 #include "problem/terms.hpp"
 #include "solve/solution_state.hpp"
 #include "statistics/advice.hpp"
@@ -51,7 +52,11 @@ Summary summarize(const Problem& problem, const analysis::Structure& structure, 
   verify::give_verdict(problem, evidence, summary);
   summary.notes = evidence.notes;
   summary.notes.insert(summary.notes.end(), structure.warnings.begin(), structure.warnings.end());
-  verify::take_notes(problem, fit, summary);
+  if (record.interrupted()) {
+    mark_stopped(summary, record.out_of_time());
+  } else {
+    verify::take_notes(problem, fit, summary);
+  }
   summary.solution = make_solution(problem, evidence.answer, fit);
   return summary;
 }

@@ -104,7 +104,10 @@ loss::LossTerm place_physics(const Problem& problem, const Term& term, const los
                        term.points == 0 && sampling.layout == Layout::graded;
   const bool adaptable = crowded && !domain.is_line();
   Sampling candidates = sampling;
-  if (adaptable && sampling.follow_residual) candidates.points *= 8;
+  // So many points cover the residual's peaks anyway, and eight times more would fill the memory.
+  constexpr int most_candidates = 1'000'000;
+  if (adaptable && sampling.follow_residual)
+    candidates.points = std::max(sampling.points, std::min(8 * sampling.points, most_candidates));
   loss::LossTerm placed = place(domain, term, candidates);
   const std::ptrdiff_t count =
       placed.points.size() * sampling.points / std::max(candidates.points, 1);

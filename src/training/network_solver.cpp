@@ -96,11 +96,13 @@ optimize::Outcome NetworkSolver::descend(double goal) {
                   optimizers_.kernels(Optimizer::gauss_newton));
   const int iterations = physics_.domain.is_line() ? iterations_on_line : iterations_in_space;
   optimize::Outcome outcome = optimizers_.gauss_newton(
-      loss, model_, {iterations, model_.weight_count(), target_loss_, least_progress}, damping_);
+      loss, model_, {iterations, model_.weight_count(), target_loss_, least_progress}, damping_,
+      /*yields=*/!physics_.domain.is_line());
   trained_ = true;
   rescale_fields(physics_.domain, model_);
 
   state_ = linearize(physics_, model_, sampling, may_have_modes_, may_have_surplus_);
+  optimizers_.record().set_error(state_.error);
   // Near the solution, a mode that has not shown itself is not there.
   if (free_modes() == 0 && state_.error < 10 * options.tolerance) may_have_modes_ = false;
   if (state_.error > goal) {
@@ -145,8 +147,10 @@ Stop NetworkSolver::advance_in_space(double goal) {
                        errors_[errors_.size() - 1 - rounds] < space::least_gain * errors_.back();
   // Wider networks are for getting safely good enough and, in a forward problem, for digits.
   const bool wants_more = !good || barely || (goal < space::forward_goal && error > 5 * goal);
-  const double budget = good ? (barely ? 3 : 1) * space::polish : space::patience;
-  if (optimizers_.record().work() > budget || (good && free_modes() > 0)) return Stop::at_limit;
+  forward::Record& record = optimizers_.record();
+  const bool polished = good && record.work() > (barely ? 3 : 1) * space::polish;
+  if (!record.affords(space::patience) || polished || (good && free_modes() > 0))
+    return Stop::at_limit;
   if (stalled && (!wants_more || model_.level >= space::highest_level)) return Stop::at_limit;
   if (!stalled || error <= goal) return Stop::paused;
 

@@ -66,9 +66,17 @@ optimize::Outcome Optimizers::lbfgs(loss::Loss& loss, loss::Model& model, int it
 
 optimize::Outcome Optimizers::gauss_newton(loss::Loss& loss, loss::Model& model,
                                            const optimize::MarquardtSettings& settings,
-                                           double& damping) {
-  const optimize::Outcome outcome = optimize::levenberg_marquardt(
-      loss, settings, model.parameters.data(), damping, monitor(Optimizer::gauss_newton, model));
+                                           double& damping, bool yields) {
+  const optimize::Monitor report = monitor(Optimizer::gauss_newton, model);
+  bool has_yielded = false;
+  optimize::Outcome outcome =
+      optimize::levenberg_marquardt(loss, settings, model.parameters.data(), damping,
+                                    [&](int iteration, double value, const double* x) {
+                                      if (!report(iteration, value, x)) return false;
+                                      has_yielded = yields && record_.time_is_short();
+                                      return !has_yielded;
+                                    });
+  if (has_yielded) outcome.stop_reason = "time limit";
   record_.add_work(outcome.iterations * static_cast<double>(loss.rows()) *
                    std::pow(settings.columns, 2));
   return recorded(Optimizer::gauss_newton, outcome, loss, model);

@@ -30,8 +30,10 @@ class Optimizers {
   optimize::Outcome adam(optimize::Objective& objective, loss::Loss& loss, loss::Model& model,
                          int iterations);
   optimize::Outcome lbfgs(loss::Loss& loss, loss::Model& model, int iterations);
+  /// With `yields`, it ends early where the time limit is near, so that the caller can judge it.
   optimize::Outcome gauss_newton(loss::Loss& loss, loss::Model& model,
-                                 const optimize::MarquardtSettings& settings, double& damping);
+                                 const optimize::MarquardtSettings& settings, double& damping,
+                                 bool yields = false);
 
   /// Empty if Gauss-Newton fits in the memory limit, and otherwise the reason why it does not.
   [[nodiscard]] std::string too_large(Index rows, Index columns) const;

@@ -1,5 +1,9 @@
 // Any text is an expression, a problem file, or refused with an InputError.
 
+#include <algorithm>
+
+#include <boost/algorithm/string/replace.hpp>
+
 #include "jetpinn/error.hpp"
 #include "jetpinn/problem_file.hpp"
 #include "jetpinn/runtime.hpp"
@@ -24,19 +28,28 @@ void read_expression(const std::string& text) {
   formula.evaluate(1, arguments.data(), &value, partials.data());
 }
 
+/// The key TABLE stands for a file that holds whatever follows "%%". No other file may be named.
+void read_problem(std::string text) {
+  const std::size_t end = std::min(text.find("%%"), text.size());
+  const std::string table = scratch_file<1>(std::string_view(text).substr(end));
+  text.resize(end);
+  if (text.find("file") != std::string::npos) return;
+  boost::replace_all(text, "TABLE", "file = '" + table + "'");
+  describe(jetpinn::read_problem_file(scratch_file(text)).study);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {  // NOLINT
   static const jetpinn::Runtime runtime;
   const std::string text(bytes, size);
   try {
-    // Problem files that name other files are left out.
     if (text.find("fields") == std::string::npos) {
       read_expression(text);
-    } else if (text.find("file") == std::string::npos) {
-      describe(jetpinn::read_problem_file(scratch_file(text)).study);
+    } else {
+      read_problem(text);
     }
-  } catch (const jetpinn::InputError&) {
+  } catch (const jetpinn::InputError&) {  // NOLINT(bugprone-empty-catch)
     // A refusal is a right answer.
   }
   return 0;

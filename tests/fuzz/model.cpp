@@ -46,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {  //
       static_cast<void>(
           model.solution.evaluate(parse_formula({name}, problem, model.vocabulary), centre));
     }
-  } catch (const InputError&) {
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
     // A refusal is a right answer.
   }
   return 0;
