@@ -31,7 +31,8 @@ target_include_directories(jetpinn_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIR
 target_link_libraries(jetpinn_internal INTERFACE Eigen3::Eigen nlohmann_json::nlohmann_json Boost::boost)
 # Eigen's allocator and layouts depend on -march. Under a private name, our instantiations are
 # never merged with those in Ceres or in a consumer.
-target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(jetpinn_internal INTERFACE Eigen=jetpinn_eigen EIGEN_DONT_PARALLELIZE
+  BOOST_NO_CXX98_FUNCTION_BASE)
 target_compile_options(jetpinn_internal INTERFACE
   $<$<BOOL:${JETPINN_ARCH}>:-march=${JETPINN_ARCH}> -fno-math-errno -ffp-contract=fast)
 # Tuned for Zen, GCC reloads an operand for every multiply-add, and the Gram matrix loses a quarter.
