@@ -3,8 +3,12 @@ find_package(benchmark REQUIRED)
 add_library(jetpinn_harness STATIC harness.cpp shapes.cpp)
 target_link_libraries(jetpinn_harness PUBLIC jetpinn::jetpinn benchmark::benchmark)
 
-add_executable(jetpinn_benchmarks main.cpp algebra.cpp interfaces.cpp lines.cpp steps.cpp)
-target_link_libraries(jetpinn_benchmarks PRIVATE jetpinn_harness jetpinn_internal)
+add_executable(jetpinn_benchmarks main.cpp algebra.cpp interfaces.cpp lines.cpp space.cpp steps.cpp)
+# CHOLMOD comes with Ceres, and is here only to be compared with.
+find_library(CHOLMOD_LIBRARY cholmod REQUIRED)
+find_path(CHOLMOD_INCLUDE_DIR cholmod.h PATH_SUFFIXES suitesparse REQUIRED)
+target_include_directories(jetpinn_benchmarks SYSTEM PRIVATE ${CHOLMOD_INCLUDE_DIR})
+target_link_libraries(jetpinn_benchmarks PRIVATE jetpinn_harness jetpinn_internal ${CHOLMOD_LIBRARY})
 
 # A program of its own, so that LibTorch's threads and memory touch no other benchmark.
 add_executable(jetpinn_tapes tapes/main.cpp tapes/jets.cpp)

@@ -8,5 +8,6 @@ int main(int argc, char** argv) {
     register_algebra();
     register_interfaces();
     register_lines();
+    register_space();
   });
 }

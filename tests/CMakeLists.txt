@@ -8,12 +8,12 @@ target_link_libraries(jetpinn_test_kernels PRIVATE jetpinn::inference)
 jetpinn_compile_with_kokkos(jetpinn_test_kernels)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp generator.cpp ${sources}
+add_executable(jetpinn_tests main.cpp workspace.cpp tangle.cpp generator.cpp space_generator.cpp ${sources}
   $<TARGET_OBJECTS:jetpinn_test_kernels>)
 target_link_libraries(jetpinn_tests PRIVATE jetpinn_front jetpinn_internal Catch2::Catch2)
 # Boost's odeint copies its steppers' scratch arrays before it fills them.
 target_compile_options(jetpinn_tests PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)
-set(tags jets gradient device optimize geometry files language solve patches generated units labs command cases plate
+set(tags jets gradient device optimize geometry files language solve patches space generated units labs command cases plate
   cylinder cavity recipes examples)
 if(MPI_CXX_FOUND)
   target_sources(jetpinn_tests PRIVATE ranks.cpp)

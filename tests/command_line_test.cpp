@@ -36,7 +36,7 @@ TEST_CASE("bad input gets status 2 and its cause", "[command]") {
        {"beam_inverse >/dev/full", "standard output"},
        {"sir_inverse --data counts.csv", "more than the population"},
        {"beam_inverse --method patches --optimizer adam", "are for the network"},
-       {"plate_inverse --method patches", "more than one coordinate"},
+       {"plate_inverse --lab data --method patches", "fix a whole function"},
        {"jetpinn", "subcommand"},
        {"jetpinn solve none.toml", "cannot read none.toml"},
        {"jetpinn predict . --at far.csv", "cannot read"}}));

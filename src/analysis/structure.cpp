@@ -10,6 +10,7 @@
 #include "jetpinn/error.hpp"
 #include "problem/formula_source.hpp"
 #include "problem/terms.hpp"
+#include "space/system.hpp"
 
 namespace jetpinn::analysis {
 namespace {
@@ -40,14 +41,13 @@ bool is_impulse(const Graph& graph, int node) {
   });
 }
 
-void require_deltas_in_equations_on_a_line(const Problem& problem) {
+void require_deltas_in_equations(const Problem& problem) {
   for (const Term& term : problem.terms) {
-    if (term.role == Term::Role::equation && problem.domain.is_line()) continue;
+    if (term.role == Term::Role::equation) continue;
     for (const Expression& part : problem::expressions_in(term.formula)) {
       for (const int node : part.graph->beneath(part.outputs)) {
         if ((*part.graph)[node].op != Op::delta) continue;
-        throw InputError(fmt::format(
-            "'{}': delta belongs in the equations of a problem with one coordinate", term.name));
+        throw InputError(fmt::format("'{}': delta belongs in the equations", term.name));
       }
     }
   }
@@ -55,12 +55,17 @@ void require_deltas_in_equations_on_a_line(const Problem& problem) {
 
 }  // namespace
 
-Structure analyse(const Problem& problem) {
-  require_deltas_in_equations_on_a_line(problem);
+Structure analyse(const Problem& problem, double tolerance) {
+  require_deltas_in_equations(problem);
   Structure structure;
   std::variant<LineSystem, std::string> line = line_system(problem);
   if (auto* system = std::get_if<LineSystem>(&line)) structure.line = std::move(*system);
-  if (auto* reason = std::get_if<std::string>(&line)) structure.why_not_a_line = *reason;
+  if (auto* reason = std::get_if<std::string>(&line)) structure.why_not_patches = *reason;
+  if (!problem.domain.is_line()) {
+    const auto made = space::make_system(problem, tolerance);
+    structure.why_not_patches = made.error_or("");
+    structure.space = made.value_or(nullptr);
+  }
   structure.seeks_function =
       problem::has_readings(problem) &&
       (problem::has(problem, Term::Role::smoothness) ||

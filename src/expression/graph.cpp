@@ -219,9 +219,19 @@ int Graph::differentiated(int node, int axis) {
   const int value = along(node, axis);
   const Node quantity = nodes_[node];
   if (quantity.op == Op::argument) return value;
-  if (quantity.op != Op::derivative) return intern({Op::derivative, value, node, 1});
-  if (quantity.number == max_order) throw InputError("derivatives go up to order four in total");
-  return intern({Op::derivative, value, quantity.b, quantity.number + 1});
+  const double digit = std::pow(max_order + 1, axis);
+  if (quantity.op != Op::derivative) return intern({Op::derivative, value, node, digit});
+  if (total_order(orders_of(node)) == max_order)
+    throw InputError("derivatives go up to order four in total");
+  return intern({Op::derivative, value, quantity.b, quantity.number + digit});
+}
+
+MultiIndex Graph::orders_of(int node) const {
+  MultiIndex orders{};
+  auto digits = static_cast<int>(nodes_[node].number);
+  for (int axis = 0; digits > 0; ++axis, digits /= max_order + 1)
+    orders[axis] = digits % (max_order + 1);
+  return orders;
 }
 
 int Graph::partial(int node, int with_respect_to) {

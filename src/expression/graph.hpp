@@ -16,7 +16,8 @@ enum class Op : std::uint8_t {
   number,
   argument,
   input,
-  /// The derivative of `b`, of order `number`. Its value `a` leaves out what the jumps of `b` add.
+  /// A derivative of `b`, whose orders are the digits of `number`: on a line, just the order. Its
+  /// value `a` leaves out what the jumps of `b` add.
   derivative,
   /// Dirac's delta. As a value it is zero.
   delta,
@@ -108,6 +109,8 @@ class Graph {
   [[nodiscard]] const std::shared_ptr<const Curve>& curve_of(int node) const {
     return curves_[static_cast<std::size_t>(nodes_[node].number)];
   }
+  /// Of an `Op::derivative`.
+  [[nodiscard]] MultiIndex orders_of(int node) const;
   [[nodiscard]] bool is_number(int node) const {
     return node >= 0 && nodes_[node].op == Op::number;
   }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "io/cells.hpp"
+#include "language/grid_input.hpp"
 #include "language/parser.hpp"
 #include "language/reading.hpp"
 
@@ -179,8 +180,12 @@ void read_input(Reading& reading, const Entry& entry) {
   entry.allow(
       with_table_keys({"column", "scale", "offset", "along", "along_column", "interpolation"}));
   const Entry along = entry.require("along");
-  const int axis = reading.coordinate(along, along.text()).axis;
+  const std::size_t count = along.items().size();
+  if (count == 0 || entry.find("along_column").value_or(along).items().size() != count)
+    along.fail("'along' needs one or more coordinates, and 'along_column' a column for each");
+  const int axis = reading.coordinate(along, along.items()[0].text()).axis;
   const Table table = reading.table(entry, {entry.key()});
+  if (count > 1) return read_grid_input(reading, entry, table);
   // Repeated positions are averaged.
   std::map<double, std::pair<double, int>> samples;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {

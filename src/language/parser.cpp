@@ -10,11 +10,11 @@
 
 #include <fmt/format.h>
 
+#include "expression/indicator.hpp"
 #include "expression/program.hpp"
 #include "geometry/landmarks.hpp"
 #include "io/cells.hpp"
 #include "jetpinn/error.hpp"
-#include "language/indicator.hpp"
 
 namespace jetpinn::language {
 namespace {
@@ -282,7 +282,7 @@ int Parser::call(Op op, int a, int b) {
 int Parser::inside(const std::string& shape) {
   used.insert(shape);
   const auto found = vocabulary_.shapes.find(shape);
-  if (found != vocabulary_.shapes.end()) return indicator(graph_, found->second);
+  if (found != vocabulary_.shapes.end()) return expression::indicator(graph_, found->second);
   std::vector<std::string> names;
   names.reserve(vocabulary_.shapes.size());
   for (const auto& entry : vocabulary_.shapes) names.push_back(entry.first);

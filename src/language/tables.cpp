@@ -74,10 +74,9 @@ TableOptions read_table_options(Reading& reading, const Entry& entry, TableOptio
     options.columns[entry.key()] = column && column->is_table()
                                        ? reading.column(*column, entry.key())
                                        : read_source(reading, entry, entry.key());
-    if (const auto along = entry.find("along_column")) {
-      const std::string name = entry.require("along").text();
-      options.columns[name] = reading.column(*along, name);
-    }
+    const std::vector<std::string> names = coordinates_in(reading, entry);
+    for (const auto& [name, along] : std::views::zip(names, entry.items("along_column")))
+      options.columns[name] = reading.column(along, name);
   }
   for (const Entry& member : entry.members("where"))
     options.where.push_back(read_filter(reading, member));

@@ -48,8 +48,8 @@ class Parcel {
     (*this)(entry.first, entry.second.below, entry.second.above, entry.second.distance);
   }
 
-  void carry(std::shared_ptr<const PatchFields>& fields) {
-    PatchFields own = cursor != nullptr ? PatchFields() : *fields;
+  void carry(std::shared_ptr<const forward::Expansion>& fields) {
+    PatchFields own = cursor != nullptr ? PatchFields() : dynamic_cast<const PatchFields&>(*fields);
     std::vector<std::pair<int, PatchFields::Neighbours>> neighbours(own.neighbours.begin(),
                                                                     own.neighbours.end());
     auto& [start, subdivision, magnitudes, work, shoots] = own.restart;
@@ -61,7 +61,7 @@ class Parcel {
   }
 
   void carry(forward::Result& result) {
-    auto fields = std::dynamic_pointer_cast<const PatchFields>(result.fields);
+    auto fields = std::dynamic_pointer_cast<const forward::Expansion>(result.fields);
     auto stop = static_cast<int>(result.stop);
     (*this)(fields, result.error, result.uncorrected_error, stop, result.failure,
             result.constraints, result.violation, result.violated);

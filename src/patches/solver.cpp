@@ -276,7 +276,7 @@ void PatchSolver::add_differences(double goal, Solve& centre) {
           .cwiseQuotient(centre.miss_sizes);
     };
     centre.misses.col(forward::column::first_sensitivity + k) =
-        central_slopes(own_scale(below), own_scale(centre), own_scale(above), distance);
+        forward::central_slopes(own_scale(below), own_scale(centre), own_scale(above), distance);
   }
 }
 

@@ -19,6 +19,10 @@ class Figures {
   [[nodiscard]] std::vector<Plot> correlations() const;
   [[nodiscard]] std::vector<Plot> profiles() const;
   [[nodiscard]] std::vector<Plot> fields() const;
+  /// Each field at several instants, if the last coordinate is t.
+  [[nodiscard]] std::vector<Plot> instants() const;
+  /// For patches in space: their outlines, and each field's estimated error.
+  [[nodiscard]] std::vector<Plot> patches() const;
   [[nodiscard]] std::vector<Plot> errors() const;
   [[nodiscard]] std::vector<Plot> residuals() const;
   [[nodiscard]] std::vector<Plot> training() const;

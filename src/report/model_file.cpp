@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 #include <fmt/core.h>
@@ -14,6 +15,7 @@
 #include "patches/parts.hpp"
 #include "report/model_json.hpp"
 #include "solve/solution_state.hpp"
+#include "space/fields.hpp"
 #include "training/architecture.hpp"
 #include "training/network_fields.hpp"
 
@@ -222,6 +224,94 @@ Calendar read_calendar(const json& entry) {
   return calendar;
 }
 
+void write_cells(const space::CellFields& fields, json& stored, TensorFile& file) {
+  const auto count = static_cast<std::size_t>(fields.count());
+  const std::size_t dimension = fields.domain.ranges.size();
+  const std::size_t units = fields.degrees.size();
+  const std::size_t curves = fields.curves.size() / (2 * dimension + units);
+  stored["cells"] = {{"count", count},
+                     {"forks", fields.forks.size()},
+                     {"curves", curves},
+                     {"root", fields.root},
+                     {"degrees", fields.degrees},
+                     {"sizes", fields.sizes},
+                     {"smoothing", fields.smoothing},
+                     {"unknowns", fields.own_unknowns.maps}};
+  std::vector<double> forks;
+  for (const auto& [axis, below, above, place] : fields.forks)
+    forks.insert(forks.end(), {1.0 * axis, 1.0 * below, 1.0 * above, place});
+  const double* weights = fields.weights.data();
+  const std::map<std::string, TensorFile::Tensor> tensors{
+      {"cells.forks", {{fields.forks.size(), 4}, forks}},
+      {"cells.frames", {{count, dimension, 2}, fields.frames}},
+      {"cells.curves", {{curves, 2 * dimension + units}, fields.curves}},
+      {"cells.weights",
+       {{count, fields.sizes.size(), units}, {weights, weights + fields.weights.rows()}}},
+      {"cells.unknowns",
+       {{fields.own_unknowns.parameters.size()}, fields.own_unknowns.parameters}}};
+  for (const auto& entry : tensors) {
+    if (!entry.second.values.empty()) file.tensors.insert(entry);
+  }
+}
+
+Fields read_cells(const json& entry, const TensorFile& file, const Problem& problem) {
+  using space::FlatCells;
+  const auto size_of = [&](const char* name) {
+    const std::size_t size = io::whole_numbers(entry.at(name));
+    require(size < largest_model, "its cells are malformed");
+    return size;
+  };
+  const auto tensor = [&](const char* name, const std::vector<std::size_t>& shape) {
+    return element_count(shape) == 0 ? std::vector<double>() : std::ranges::to<std::vector>(values_of(file, name, shape));
+  };
+  const std::size_t dimension = problem.domain.ranges.size();
+  const std::size_t count = size_of("count");
+  const std::size_t curves = size_of("curves");
+  const auto fields = std::make_shared<space::CellFields>(
+      problem.domain, static_cast<int>(problem.fields.size()), 1);
+  fields->degrees.clear();
+  for (const json& degrees : entry.at("degrees"))
+    io::whole_numbers(degrees).get_to(fields->degrees.emplace_back());
+  const std::size_t units = fields->degrees.size();
+  require(dimension > 1 && units > 0, "its cells are malformed");
+  for (const int degree : fields->degrees | std::views::join) {
+    require(degree >= 0 && degree <= space::highest_degree, "a unit has no valid degree");
+  }
+  for (const MultiIndex& degrees : fields->degrees) {
+    require(total_order(degrees) <=
+                std::min(total_order(fields->degrees.back()), space::highest_degree),
+            "a unit has no valid degree");
+  }
+  // A fork leads only to earlier ones, so that every way ends.
+  const auto target = [&](double number) {
+    require(number == FlatCells::outside || (number >= -static_cast<double>(count) &&
+                                             number < static_cast<double>(fields->forks.size())),
+            "a fork leads nowhere");
+    return static_cast<int>(number);
+  };
+  const std::vector<double> forks = tensor("cells.forks", {size_of("forks"), 4});
+  for (const auto own : forks | std::views::chunk(4)) {
+    require(own[0] == FlatCells::curved ? own[3] >= 0 && own[3] < static_cast<double>(curves)
+                                        : own[0] >= 0 && own[0] < static_cast<double>(dimension),
+            "a fork has no coordinate or curve");
+    fields->forks.push_back({static_cast<int>(own[0]), target(own[1]), target(own[2]), own[3]});
+  }
+  fields->root = target(entry.at("root"));
+  fields->frames = tensor("cells.frames", {count, dimension, 2});
+  fields->curves = tensor("cells.curves", {curves, 2 * dimension + units});
+  const std::vector<double> weights =
+      tensor("cells.weights", {count, problem.fields.size(), units});
+  fields->weights = Eigen::Map<const Vector>(weights.data(), std::ssize(weights));
+  entry.at("sizes").get_to(fields->sizes);
+  fields->smoothing = entry.at("smoothing");
+  entry.at("unknowns").get_to(fields->own_unknowns.maps);
+  require(fields->sizes.size() == problem.fields.size() &&
+              fields->own_unknowns.maps.size() == problem.unknowns.size(),
+          "its cells do not match its fields and unknowns");
+  fields->own_unknowns.parameters = tensor("cells.unknowns", {problem.unknowns.size()});
+  return fields;
+}
+
 /// Format 1 has only networks, only cubic inputs, and no shapes.
 void migrate_from_format_1(json& stored) {
   json& vocabulary = stored.at("vocabulary");
@@ -241,6 +331,7 @@ SavedModel read_model(const TensorFile& file, bool is_format_1) {
   const Problem problem = stored.at("problem");
   problem.validate_declarations();
   const Fields fields = stored.contains("patches") ? read_patches(stored["patches"], file, problem)
+                        : stored.contains("cells") ? read_cells(stored["cells"], file, problem)
                                                    : read_networks(stored, file, problem);
   Vocabulary vocabulary = stored.at("vocabulary");
   if (stored.contains("calendar")) vocabulary.calendar = read_calendar(stored["calendar"]);
@@ -272,6 +363,8 @@ std::string encode_model(const SavedModel& model) {
               {"iterations", model.iterations}};
   if (const auto fields = patches::on_one_mesh(state.fields, state.problem.fields.size())) {
     write_patches(*fields, state.problem.fields.size(), stored, file);
+  } else if (const auto* cells = dynamic_cast<const space::CellFields*>(state.fields.get())) {
+    write_cells(*cells, stored, file);
   } else {
     write_networks(dynamic_cast<const training::NetworkFields&>(*state.fields), stored, file);
   }

@@ -102,6 +102,8 @@ std::string to_html(const Study& study, const Summary& summary) {
          section("Correlation of the residuals", "", figures.correlations()) +
          section("Profiles of the likelihood", "", figures.profiles()) +
          section("Fields", "", figures.fields()) +
+         section("In the course of time", "", figures.instants()) +
+         section("Patches and their estimated error", "", figures.patches()) +
          section("Error against the truth", report::table(errors), figures.errors()) +
          section("Residual on fresh points", "", figures.residuals()) +
          section("Training", report::stages(summary), figures.training()) +

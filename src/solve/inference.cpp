@@ -10,6 +10,7 @@
 #include "parallel/workers.hpp"
 #include "patches/parts.hpp"
 #include "solve/solution_state.hpp"
+#include "space/fields.hpp"
 #include "training/network_fields.hpp"
 
 namespace jetpinn::detail {
@@ -48,6 +49,24 @@ patches::FlatPatches flatten_patches(const patches::PatchFields& fields,
   return flat;
 }
 
+space::FlatCells flatten_cells(const space::CellFields& fields,
+                               const std::vector<Field>& quantities, const network::Upload& to) {
+  space::FlatCells flat = fields.flat();
+  std::vector<space::FlatCells::Pick> picks;
+  for (std::size_t q = 0; q < quantities.size(); ++q) {
+    for (const Partial& part : quantities[q].derivative)
+      picks.push_back({static_cast<int>(q), quantities[q].index, part});
+  }
+  flat.picks = network::upload(to, picks);
+  flat.pick_count = static_cast<int>(picks.size());
+  flat.forks = network::upload(to, fields.forks);
+  flat.frames = network::upload(to, fields.frames);
+  flat.curves = network::upload(to, fields.curves);
+  flat.degrees = network::upload(to, fields.degrees);
+  flat.weights = network::upload<double>(to, {flat.weights, flat.weights + fields.weights.rows()});
+  return flat;
+}
+
 }  // namespace
 
 network::FlatModel flatten(const Solution& solution, const std::vector<Field>& quantities,
@@ -67,6 +86,10 @@ network::FlatModel flatten(const Solution& solution, const std::vector<Field>& q
   if (const auto fields =
           patches::on_one_mesh(solution.state().fields, solution.declarations().fields.size())) {
     flat.patches = flatten_patches(*fields, quantities, to);
+    return flat;
+  }
+  if (const auto* cells = dynamic_cast<const space::CellFields*>(solution.state().fields.get())) {
+    flat.cells = flatten_cells(*cells, quantities, to);
     return flat;
   }
 

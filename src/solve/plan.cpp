@@ -3,6 +3,7 @@
 #include "jetpinn/error.hpp"
 #include "optimize/normal_equations.hpp"
 #include "patches/solver.hpp"
+#include "space/coverage.hpp"
 #include "training/architecture.hpp"
 
 namespace jetpinn::solver {
@@ -16,7 +17,7 @@ bool asks_for_network(const Options& options) {
 
 /// Why patches cannot solve it; empty if they can.
 std::string obstacle_to_patches(const analysis::Structure& structure) {
-  if (!structure.line) return structure.why_not_a_line;
+  if (!structure.line && !structure.space) return structure.why_not_patches;
   return structure.seeks_function ? "its readings have to fix a whole function" : "";
 }
 
@@ -46,23 +47,39 @@ Plan make_plan(const Problem& problem, const analysis::Structure& structure,
                const Options& options) {
   using Estimator = Plan::Estimator;
   using Check = Plan::Check;
-  const std::string obstacle = obstacle_to_patches(structure);
+  std::string obstacle = obstacle_to_patches(structure);
+  space::Coverage coverage;
+  if (obstacle.empty() && structure.space) {
+    coverage = space::coverage_of(*structure.space, problem::starts(problem));
+    obstacle = coverage.lacking + coverage.unplaced;
+  }
   if (options.method == Method::patches && !obstacle.empty())
     throw InputError("patches cannot solve this problem: " + obstacle);
 
-  const bool patches_by_default = options.method == Method::automatic && obstacle.empty() &&
-                                  !asks_for_network(options) &&
-                                  patches_fit_in_memory(problem, *structure.line, options);
-  if (options.method == Method::patches || patches_by_default)
-    return {Estimator::patches, Check::richer_patches, "patches, checked by richer patches"};
+  const bool patches_by_default =
+      options.method == Method::automatic && obstacle.empty() && !asks_for_network(options) &&
+      (!structure.line || patches_fit_in_memory(problem, *structure.line, options));
+  if (options.method == Method::patches || patches_by_default) {
+    return {
+        Estimator::patches, Check::richer_patches,
+        structure.space ? "patches, checked at two degrees" : "patches, checked by richer patches"};
+  }
 
   const bool listed = !ends_in_open_gauss_newton(problem, options);
   const Estimator estimator = listed ? Estimator::listed_stages : Estimator::network;
   const std::string network = listed ? "network under the listed stages" : "network";
   if (obstacle.empty()) return {estimator, Check::patches, network + ", checked by patches"};
-  if (listed)
-    return {estimator, Check::default_network, network + ", checked by a default network"};
-  return {estimator, Check::fresh_points, network + ", checked on fresh points"};
+  return without_patches({estimator, Check::patches, "", coverage.lacking});
+}
+
+Plan without_patches(const Plan& plan) {
+  if (plan.estimator == Plan::Estimator::listed_stages) {
+    return {plan.estimator, Plan::Check::default_network,
+            "network under the listed stages, checked by a default network",
+            plan.lacking_condition};
+  }
+  return {Plan::Estimator::network, Plan::Check::fresh_points, "network, checked on fresh points",
+          plan.lacking_condition};
 }
 
 }  // namespace jetpinn::solver

@@ -25,7 +25,12 @@ struct Plan {
   Estimator estimator;
   Check check;
   std::string description;
+  /// A sentence on a condition that the problem lacks, if that is why patches do not run.
+  std::string lacking_condition{};
 };
+
+/// The plan that is left once patches in space have given up.
+Plan without_patches(const Plan& plan);
 
 /// The only place that chooses. Throws `InputError` if the options ask for what cannot be done.
 Plan make_plan(const Problem& problem, const analysis::Structure& structure,

@@ -6,7 +6,9 @@
 #include "estimate/listed_stages.hpp"
 #include "estimate/network_search.hpp"
 #include "estimate/patch_search.hpp"
+#include "estimate/space_search.hpp"
 #include "parallel/ranks.hpp"
+#include "problem/terms.hpp"
 #include "solve/plan.hpp"
 #include "solve/ranks.hpp"
 #include "solve/solution_state.hpp"
@@ -14,6 +16,7 @@
 #include "training/training.hpp"
 #include "verify/network_check.hpp"
 #include "verify/patch_check.hpp"
+#include "verify/space_check.hpp"
 
 namespace jetpinn {
 namespace solver {
@@ -32,6 +35,11 @@ struct Task {
 
 Evidence by_patches(const Task& task, const Fields& earlier) {
   const auto& [problem, structure, options, record] = task;
+  if (structure.space) {
+    const space::Space space{problem, *structure.space, options.tolerance, options.memory_limit};
+    return verify::check_in_space(
+        space, structure, estimate::search_in_space(space, options, record, earlier), record);
+  }
   patches::Line line{problem, *structure.line};
   line.memory_limit = options.memory_limit;
   return verify::check_on_richer_patches(
@@ -58,7 +66,8 @@ Evidence second_opinion(const Task& task, Plan::Check check, const Fields& answe
   Options options;
   options.seed = task.options.seed;
   options.tolerance = task.options.tolerance;
-  options.starts = task.options.starts;
+  // In space, further starts would cost more than the network's own have.
+  options.starts = check == Plan::Check::patches && task.structure.space ? 1 : task.options.starts;
   forward::Record record = task.record.for_check(answer);
   if (check == Plan::Check::patches)
     return by_patches({problem, task.structure, options, record}, answer);
@@ -67,23 +76,65 @@ Evidence second_opinion(const Task& task, Plan::Check check, const Fields& answe
   return by_network({problem, task.structure, options, record});
 }
 
-Evidence carry_out(const Plan& plan, const Task& task) {
+/// Whether patches in space have given up for a cause that need not stop a network. If so, the plan
+/// becomes the network's.
+bool gives_way(const Evidence& of_patches, const Task& task, Plan& plan) {
+  using Obstacle = space::CellFields::Obstacle;
+  if (!task.structure.space || of_patches.fit().converged() || task.record.interrupted() ||
+      task.options.method == Method::patches || task.structure.has_impulses)
+    return false;
+  const Obstacle obstacle = space::cells_of(of_patches.fit().fields()).obstacle;
+  if (obstacle == Obstacle::none) return false;
+  if (obstacle == Obstacle::lacking_condition) plan.lacking_condition = of_patches.fit().failure;
+  plan = without_patches(plan);
+  return true;
+}
+
+Evidence by_patches_or_else_network(Plan& plan, const Task& task) {
+  const std::optional<Solution>& resume = task.options.resume;
+  Evidence first = by_patches(task, resume ? resume->state().fields : nullptr);
+  Plan next = plan;
+  if (!gives_way(first, task, next)) return first;
+  // The network has a budget of its own.
+  task.record.add_work(-task.record.work());
+  Evidence second =
+      verify::held_against(task.problem, by_network(task), first, task.options.tolerance);
+  if (next.lacking_condition.empty() && !(second.accuracy < first.accuracy)) {
+    first.notes.emplace_back("The network was tried too, and did no better.");
+    return first;
+  }
+  plan = next;
+  return second;
+}
+
+/// The plan changes if patches give way.
+Evidence carry_out(Plan& plan, const Task& task) {
   const auto& [problem, structure, options, record] = task;
-  if (plan.estimator == Plan::Estimator::patches)
-    return by_patches(task, options.resume ? options.resume->state().fields : nullptr);
+  if (plan.estimator == Plan::Estimator::patches) return by_patches_or_else_network(plan, task);
   if (plan.check == Plan::Check::fresh_points) return by_network(task);
   const bool listed = plan.estimator == Plan::Estimator::listed_stages;
-  const Fields answer =
-      listed ? estimate::run_listed_stages(problem, options, record) : by_network(task).answer;
-  return verify::compare(problem, structure, answer, second_opinion(task, plan.check, answer),
-                         listed, options.tolerance);
+  const std::optional<Evidence> own = listed ? std::nullopt : std::optional(by_network(task));
+  const Fields answer = own ? own->answer : estimate::run_listed_stages(problem, options, record);
+  const auto compared = [&](Evidence check) {
+    return verify::compare(problem, structure, answer, std::move(check), listed, options.tolerance);
+  };
+  const Evidence check = second_opinion(task, plan.check, answer);
+  if (plan.check != Plan::Check::patches || !gives_way(check, task, plan)) return compared(check);
+  return verify::held_against(problem,
+                              own ? *own : compared(second_opinion(task, plan.check, answer)),
+                              check, options.tolerance);
 }
 
 Summary solve_and_judge(const Problem& problem, const Options& options) {
-  const analysis::Structure structure = analysis::analyse(problem);
-  const Plan plan = make_plan(problem, structure, options);
+  const analysis::Structure structure = analysis::analyse(problem, options.tolerance);
+  Plan plan = make_plan(problem, structure, options);
   forward::Record record(problem, options);
-  const Evidence evidence = carry_out(plan, {problem, structure, options, record});
+  Evidence evidence = carry_out(plan, {problem, structure, options, record});
+  if (!plan.lacking_condition.empty()) {
+    evidence.notes.push_back("Patches do not apply. " + plan.lacking_condition);
+    // Readings may make up for it.
+    if (!problem::has_readings(problem)) evidence.shortfall = plan.lacking_condition;
+  }
   return summarize(problem, structure, plan, evidence, record);
 }
 

@@ -11,6 +11,7 @@
 #include "verify/distance.hpp"
 #include "verify/limits.hpp"
 #include "verify/patch_check.hpp"
+#include "verify/space_check.hpp"
 
 namespace jetpinn::verify {
 namespace {
@@ -26,6 +27,8 @@ double gap_between(const Problem& problem, const analysis::Structure& structure,
                    const forward::Approximation& answer, const Fit& fit) {
   if (!patches::pieces_of(fit.fields(), 0).empty())
     return distance(answer, fit.fields(), fields_that_may_jump(*structure.line));
+  if (dynamic_cast<const space::CellFields*>(&fit.fields()) != nullptr)
+    return distance_in_space(problem, answer, fit.fields());
   const forward::Probe probe(problem, fit.fields());
   return (probe.values(answer) - probe.values(fit.fields())).norm();
 }
@@ -57,7 +60,8 @@ Evidence check_on_fresh_points(const Problem& problem, const analysis::Structure
         "The network does not see an event, a delta or the derivative of a jump, and patches "
         "cannot "
         "check this problem: {}.",
-        structure.line ? "its readings have to fix a function" : structure.why_not_a_line);
+        structure.why_not_patches.empty() ? "its conditions leave a function free"
+                                          : structure.why_not_patches);
   }
   return {fit.solution.fields, std::move(fits), accuracy};
 }
@@ -79,7 +83,7 @@ Evidence compare(const Problem& problem, const analysis::Structure& structure,
   // With readings more exact than the network, its error widens the bars instead.
   const bool excused = (!listed || !has_readings) && check.accuracy < tolerance;
   const char* subject = listed ? "The stages" : "The network";
-  const char* remedy = structure.line && !structure.seeks_function
+  const char* remedy = structure.why_not_patches.empty() && !structure.seeks_function
                            ? "Patches do better."
                            : "The default stages do better.";
   if (!(distance <= farthest) && !excused) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "jetpinn/detail/flat_cells.hpp"
 #include "jetpinn/detail/flat_network.hpp"
 #include "jetpinn/detail/flat_patches.hpp"
 
@@ -28,6 +29,7 @@ struct FlatModel {
 
   /// If the model is of patches; it then has no pieces.
   patches::FlatPatches patches;
+  space::FlatCells cells;
   /// Those of the first piece, then of the next. A piece holds up to its end on the first axis.
   const Part* parts = nullptr;
   const double* ends = nullptr;
@@ -55,6 +57,17 @@ struct FlatModel {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     if (!covers(point)) {
       for (int q = 0; q < quantities; ++q) take(q, nan);
+      return;
+    }
+    if (pieces == 0 && dimension > 1) {
+      const space::FlatCells::Place place = cells.wrapped(point);
+      const int cell = cells.owner(place);
+      for (int q = 0, pick = 0; q < quantities; ++q) {
+        double sum = 0;
+        for (; pick < cells.pick_count && cells.picks[pick].quantity == q; ++pick)
+          sum += cells.value(cell, place, cells.picks[pick].field, cells.picks[pick].partial);
+        take(q, sum);
+      }
       return;
     }
     if (pieces == 0) {

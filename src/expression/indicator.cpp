@@ -1,9 +1,8 @@
-#include "language/indicator.hpp"
+#include "expression/indicator.hpp"
 
-namespace jetpinn::language {
+namespace jetpinn::expression {
 
-int indicator(expression::Graph& graph, const Shape& shape) {
-  using expression::Op;
+int indicator(Graph& graph, const Shape& shape) {
   const auto plus = [&](int a, int b) { return graph.apply(Op::add, a, b); };
   const auto minus = [&](int a, int b) { return graph.apply(Op::subtract, a, b); };
   const auto times = [&](int a, int b) { return graph.apply(Op::multiply, a, b); };
@@ -50,4 +49,4 @@ int indicator(expression::Graph& graph, const Shape& shape) {
   return times(first, shape.kind == Shape::Kind::both ? second : minus(one, second));
 }
 
-}  // namespace jetpinn::language
+}  // namespace jetpinn::expression
