@@ -134,7 +134,7 @@ class Workshop {
     if (kind == 3) {
       line_and_time();
       solution(2, false);
-      equation("H*(u_t - w_t) + L*(u*u_x - w*w_x)/A = 0");
+      equation("H*(u_t - w_t) + L*((u/A + 2)*u_x - (w/A + 2)*w_x) = 0");
       return condition("t = 0", "u = w");
     }
     plane(kind == 0);

@@ -295,6 +295,13 @@ void NoisePool::test_neighbours(bool may_refute, Regression& result) {
                     name_of(first()), whitening_));
   }
   if (!found.significant || first().correlation != Correlation::automatic) return;
+  // Residuals so far below the stated noise are the solver's, and say nothing of that noise.
+  constexpr double faintest_noise = 0.03;
+  const double squares =
+      total([](const Member& m) { return m.rows.col(column::value).squaredNorm(); });
+  if (first().kind == Noise::stated &&
+      squares < total(&Member::count) * std::pow(faintest_noise * level_, 2))
+    return;
   widening_ = found.coefficient;
   const Matrix& inverse = result.inverse_information;
   Matrix information = Matrix::Zero(directions_, directions_);
