@@ -23,6 +23,11 @@ endif()
 foreach(tag ${tags})
   add_test(NAME ${tag} COMMAND jetpinn_tests "[${tag}]")
 endforeach()
+# Groups run side by side, the longest first. Ranks spin while they wait, so they run alone.
+set_tests_properties(cavity PROPERTIES COST 300)
+if(MPI_CXX_FOUND)
+  set_tests_properties(mpi PROPERTIES RUN_SERIAL ON)
+endif()
 
 # Without libFuzzer they are only compiled, so that they keep up with the library.
 foreach(reader expression model table)

@@ -112,6 +112,11 @@ struct Term {
   /// A name for each output, in reports. An output that is a plain field needs none.
   std::vector<std::string> labels{};
   NoiseDetails details{};
+
+  /// False if the readings came from no file, or have been trimmed since.
+  [[nodiscard]] bool has_lines() const {
+    return details.lines.size() * formula.outputs() == values.size();
+  }
 };
 
 /// At one place on a line, some fields or derivatives take new values. At that place itself, they

@@ -42,8 +42,9 @@ std::vector<double> read_noise(Reading& reading, const Entry& noise,
 std::vector<double> read_deviations(const Entry& entry, const Table& table) {
   const Table::Column* column = table.extra(noise_column);
   if (column == nullptr) {
-    entry.fail(fmt::format("{} lacks the 'noise_column'; {}", table.path.string(),
-                           io::list_columns(table.headings)));
+    const std::string wanted = entry.is_text() ? fmt::format(" '{}'", entry.text()) : "";
+    entry.fail(fmt::format("{} has no column{} for the 'noise_column'; {}", table.path.string(),
+                           wanted, io::list_columns(table.headings)));
   }
   std::vector<double> deviations;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {

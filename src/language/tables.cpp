@@ -1,6 +1,7 @@
 // The keys that every entry with a `file` shares, and what has to agree between the tables.
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 

@@ -78,8 +78,7 @@ void validate_details(const Term& term) {
   const std::size_t count = term.values.size();
   const std::size_t outputs = term.formula.outputs();
   require((details.deviations.empty() || details.deviations.size() == count) &&
-              (details.censoring.empty() || details.censoring.size() == count) &&
-              (details.lines.empty() || details.lines.size() * outputs == count),
+              (details.censoring.empty() || details.censoring.size() == count),
           "the details of '{}' do not match its readings in number", term.name);
   for (std::size_t i = 0; i < count; ++i) {
     const double value = term.values[i];
@@ -99,8 +98,8 @@ void validate_details(const Term& term) {
             : nullptr;
     if (fault == nullptr) continue;
     throw InputError(fmt::format(
-        "the reading {} {} of '{}' {}", details.lines.empty() ? "number" : "on line",
-        details.lines.empty() ? i / outputs + 1 : details.lines[i / outputs], term.name, fault));
+        "the reading {} {} of '{}' {}", term.has_lines() ? "on line" : "number",
+        term.has_lines() ? details.lines[i / outputs] : i / outputs + 1, term.name, fault));
   }
   require(details.correlation != Correlation::ar1 ||
               (details.model != NoiseModel::student && term.region.cloud->dimension == 1),

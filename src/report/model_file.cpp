@@ -262,7 +262,8 @@ Fields read_cells(const json& entry, const TensorFile& file, const Problem& prob
     return size;
   };
   const auto tensor = [&](const char* name, const std::vector<std::size_t>& shape) {
-    return element_count(shape) == 0 ? std::vector<double>() : std::ranges::to<std::vector>(values_of(file, name, shape));
+    return element_count(shape) == 0 ? std::vector<double>()
+                                     : std::ranges::to<std::vector>(values_of(file, name, shape));
   };
   const std::size_t dimension = problem.domain.ranges.size();
   const std::size_t count = size_of("count");

@@ -46,10 +46,9 @@ std::string name_of(const Series& series) {
 std::string place_of(const Outlier& outlier) {
   const Term& term = *outlier.series->source;
   const Index point = outlier.series->readings[outlier.row] / term.formula.outputs();
-  return term.details.lines.empty()
-             ? fmt::format("Reading {} of {}", point + 1, name_of(*outlier.series))
-             : fmt::format("The reading on line {} of {}", term.details.lines[point],
-                           name_of(*outlier.series));
+  return !term.has_lines() ? fmt::format("Reading {} of {}", point + 1, name_of(*outlier.series))
+                           : fmt::format("The reading on line {} of {}", term.details.lines[point],
+                                         name_of(*outlier.series));
 }
 
 }  // namespace
