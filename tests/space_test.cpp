@@ -206,3 +206,20 @@ TEST_CASE("patches in space keep to the memory limit", "[space]") {
   CHECK(summary.verdict == Verdict::not_converged);
   CHECK_THAT(summary.reason, mentions("budget of memory"));
 }
+
+TEST_CASE("a field whose level is arbitrary is scored without it", "[space]") {
+  const Workspace workspace;
+  const Study study = study_of(workspace, R"(
+fields = ["p"]
+equations = ["p_xx + p_yy = 0"]
+domain = { x = [0, 1], y = [0, 1] }
+conditions = [{ at = "x = 0", hold = ["p_x = y"] }, { at = "x = 1", hold = ["p_x = y"] },
+              { at = "y = 0", hold = ["p_y = x"] }, { at = "y = 1", hold = ["p_y = x"] }]
+reference = { p = "100 + x*y" }
+)");
+  Reference reference = study.references.at(0);
+  const Solution solution = solve(study.problem, study.options).solution;
+  CHECK(reference.error(solution) < 1e-3);
+  reference.is_gauge = false;
+  CHECK(reference.error(solution) > 0.9);
+}

@@ -102,6 +102,10 @@ TEST_CASE("a code for no reading is refused until it is settled", "[files]") {
   CHECK(read(content, options).columns[1].values == std::vector{2.0, 4.0});
   options.missing->clear();
   CHECK(read(content, options).columns[1].values == std::vector{2.0, -9999.0, 4.0});
+  TableOptions readings;
+  readings.limits = true;
+  CHECK(read(content, readings).columns[1].values == std::vector{2.0, -9999.0, 4.0});
+  CHECK_THROWS_WITH(read(content + "4,-9999\n", readings), mentions("missing = -9999"));
 }
 
 TEST_CASE("T stands for t only where nothing else could", "[files]") {

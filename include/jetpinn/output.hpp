@@ -19,6 +19,8 @@ struct Reference {
   std::vector<double> values;
   /// Score by the root mean square error, for a truth that may be zero; else by relative L2.
   bool absolute = false;
+  /// Compare both without their means, for a field whose level is arbitrary.
+  bool is_gauge = false;
 
   [[nodiscard]] double error(const Solution& solution) const;
 };

@@ -169,7 +169,8 @@ Table::Column NumberReader::read(const Rows::Column& column, bool limits) {
   return result;
 }
 
-void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vector<double>& values) {
+void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vector<double>& values,
+                  int allowed) {
   // A usual code stands off by this many times the others' range, and an overflow by this factor.
   constexpr double least_gap = 3;
   constexpr double least_ratio = 1e10;
@@ -196,7 +197,7 @@ void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vecto
         is_usual_code(value)
             ? std::max(lowest - value, value - highest) > least_gap * (highest - lowest)
             : least_overflow > least_ratio * std::max(-lowest, highest);
-    if (!stands_off) continue;
+    if (!stands_off || allowed-- > 0) continue;
     rows.fail(row, fmt::format("{0} in column {1} looks like a code for no reading; set missing = "
                                "{0} to skip such cells, or missing = [] if it is a reading",
                                value, column.name));

@@ -33,9 +33,10 @@ class NumberReader {
   std::optional<bool> uses_point_;
 };
 
-/// Instruments write a code such as -9999 or 9.9e37 for no reading. Throws `InputError` if one
-/// stands far from the column's other values.
-void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vector<double>& values);
+/// Instruments write a code such as -9999 or 9.9e37 for no reading. Throws `InputError` if more
+/// than `allowed` of them stand far from the column's other values.
+void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vector<double>& values,
+                  int allowed);
 
 /// A moment for each row; all that there are have one kind. Without a format, it takes the common
 /// spelling that fits every cell, and throws `InputError` unless there is just one reading.

@@ -441,8 +441,12 @@ class TableReader {
 
   Table::Column take(std::size_t slot) {
     Table::Column result = std::move(column(slot));
-    if (slots_[slot].role == Role::quantity && !options_.missing)
-      refuse_codes(rows_, rows_.columns[slot], raw_[slot].empty() ? result.values : raw_[slot]);
+    if (slots_[slot].role == Role::quantity && !options_.missing) {
+      // Tables that may hold limits are readings. A fit names one absurd reading; several hide each
+      // other.
+      refuse_codes(rows_, rows_.columns[slot], raw_[slot].empty() ? result.values : raw_[slot],
+                   options_.limits ? 1 : 0);
+    }
     result.values = only_kept(std::move(result.values));
     result.censoring = only_kept(std::move(result.censoring));
     if (!result.unit.empty() && moments_[slot].empty())

@@ -5,6 +5,7 @@
 #include "io/table_layout.hpp"
 #include "language/parser.hpp"
 #include "language/reading.hpp"
+#include "problem/terms.hpp"
 
 namespace jetpinn::language {
 namespace {
@@ -157,6 +158,10 @@ void read_references(Reading& reading, const Entry& section) {
 void read_data(Reading& reading) {
   for (const Entry& entry : reading.root.items("data")) read_observations(reading, entry);
   if (const auto section = reading.root.find("reference")) read_references(reading, *section);
+  for (Reference& reference : reading.study.references) {
+    const int field = reference.formula.arguments().front().index;
+    reference.is_gauge = problem::gauge_invariant(reading.study.problem, field).has_value();
+  }
 }
 
 }  // namespace jetpinn::language

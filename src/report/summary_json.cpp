@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
@@ -38,16 +39,22 @@ Json labelled(const std::vector<Named>& names, const std::vector<double>& number
 
 double Reference::error(const Solution& solution) const {
   const std::vector<double> fitted = solution.evaluate(formula, points);
-  double misses = 0;
-  double truth = 0;
-  double count = 0;
+  std::vector<double> known;
+  std::vector<double> errors;
   for (std::size_t i = 0; i < fitted.size(); ++i) {
     if (std::isnan(values.at(i))) continue;
-    misses += std::pow(fitted[i] - values[i], 2);
-    truth += values[i] * values[i];
-    ++count;
+    known.push_back(values[i]);
+    errors.push_back(fitted[i] - values[i]);
   }
-  return std::sqrt(misses / (absolute || truth == 0 ? count : truth));
+  const auto count = static_cast<double>(known.size());
+  const auto squares = [&](const std::vector<double>& numbers) {
+    const double level = is_gauge ? std::reduce(numbers.begin(), numbers.end()) / count : 0;
+    double sum = 0;
+    for (const double number : numbers) sum += std::pow(number - level, 2);
+    return sum;
+  };
+  const double truth = squares(known);
+  return std::sqrt(squares(errors) / (absolute || truth == 0 ? count : truth));
 }
 
 std::string to_json(const Study& study, const Summary& summary) {
