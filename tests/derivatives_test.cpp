@@ -118,6 +118,7 @@ TEST_CASE("every partial matches polynomial arithmetic, alone and with all other
   const Fixture fixture(dimension, network);
   const Points points = sample(fixture.problem.domain, {}, dimension > 2 ? 5 : 131, Layout::random);
   std::vector<Series> truth;
+  truth.reserve(points.size());
   for (std::ptrdiff_t p = 0; p < points.size(); ++p) {
     truth.push_back(reference(fixture.problem, network, fixture.weights.data(), points[p])[1]);
   }

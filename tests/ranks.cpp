@@ -1,5 +1,5 @@
 #include <cmath>
-#include <cstdio>
+#include <regex>
 
 #include <nlohmann/json.hpp>
 
@@ -142,9 +142,9 @@ TEST_CASE("an error on one rank ends them all, and one on all is printed once", 
 TEST_CASE("the example host code gets its diffusivity back", "[mpi]") {
   const Workspace::Run run =
       Workspace().run("OMP_PROC_BIND=false OMP_NUM_THREADS=1 " + mpirun(2) + "heat");
-  double k = 0;
-  double gap = 1;
-  REQUIRE(std::sscanf(run.out.c_str(), "converged: k = %lf, and the fit is %lf", &k, &gap) == 2);
-  CHECK(k == near(0.3, 1e-3));
-  CHECK(gap < 1e-4);
+  std::smatch found;
+  REQUIRE(std::regex_search(run.out, found,
+                            std::regex(R"(^converged: k = (\S+), and the fit is (\S+))")));
+  CHECK(std::stod(found[1]) == near(0.3, 1e-3));
+  CHECK(std::stod(found[2]) < 1e-4);
 }

@@ -21,7 +21,7 @@ Formula difference(const Formula& a, const Formula& b, double sign = 1) {
           }};
 }
 
-const Formula& single(const Formula& formula) {
+Formula single(const Formula& formula) {
   if (formula.outputs() != 1) throw InputError("a prior takes a formula with one output");
   return formula;
 }

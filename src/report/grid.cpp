@@ -11,6 +11,7 @@ namespace jetpinn::report {
 Grid::Grid(const Domain& domain, std::vector<int> node_counts, const double* anchor)
     : counts(std::move(node_counts)), points(domain.dimension(), {}) {
   std::vector<std::vector<double>> ticks;
+  ticks.reserve(counts.size());
   for (std::size_t axis = 0; axis < counts.size(); ++axis) {
     ticks.push_back(
         evenly_spaced(domain.ranges[axis].lower, domain.ranges[axis].upper, counts[axis]));
