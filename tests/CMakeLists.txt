@@ -23,7 +23,8 @@ endif()
 foreach(tag ${tags})
   add_test(NAME ${tag} COMMAND jetpinn_tests "[${tag}]")
 endforeach()
-# Groups run side by side, the longest first. Ranks spin while they wait, so they run alone.
+# Groups run side by side, the longest first. Ranks and teams spin while they wait, so they run alone.
+set_tests_properties(device PROPERTIES RUN_SERIAL ON)
 set_tests_properties(cavity PROPERTIES COST 300)
 if(MPI_CXX_FOUND)
   set_tests_properties(mpi PROPERTIES RUN_SERIAL ON)
