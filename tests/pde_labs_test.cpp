@@ -86,6 +86,7 @@ TEST_CASE("velocities alone give only the kinematic viscosity", "[cylinder]") {
 
 TEST_CASE("the cavity gives its coefficients, with the pressure a gauge", "[cavity]") {
   const nlohmann::json summary = Workspace().solve("cavity_inverse");
+  CAPTURE(summary["reason"]);
   CHECK(summary["verdict"] == "converged");
   CHECK(value(summary, "C1") == near(1, 0.01));
   CHECK(value(summary, "C2") == near(1.0 / 300, 0.01));

@@ -7,6 +7,7 @@
 #include "estimate/joint_loss.hpp"
 #include "loss/loss.hpp"
 #include "problem/terms.hpp"
+#include "statistics/residual_tests.hpp"
 #include "training/linearize.hpp"
 #include "training/network_fields.hpp"
 
@@ -194,6 +195,10 @@ class Analysis {
         if (series.correlation == Correlation::ar1) series.correlation = Correlation::automatic;
         // In space, what a network leaves of the readings is smooth whatever their noise.
         series.in_order &= problem_.domain.is_line();
+        // It also gathers in layers and corners, so only a miss beyond the readings' whole size is
+        // absurd.
+        if (!problem_.domain.is_line())
+          series.roughness = series.size / statistics::absurd_distance;
         all.push_back(std::move(series));
       }
     }

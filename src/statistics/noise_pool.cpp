@@ -238,7 +238,7 @@ void NoisePool::test_residuals(Regression& result) {
   const double harmless = harmless_miss * size_;
   if (!first().heavy_tailed && result.misfit.empty()) {
     const double least_spread =
-        std::max(first().kind == Noise::stated ? level_ : 0, 0.1 * harmless);
+        std::max({first().kind == Noise::stated ? level_ : 0, 0.1 * harmless, first().roughness});
     if (const std::optional<Outlier> outlier = find_outlier(series(), leverage_, least_spread)) {
       result.misfit = fmt::format(
           "{} misses the fit by {:.0f} times the spread of the rest. Mend it, or allow for such "

@@ -170,9 +170,6 @@ Matrix correlated_gram(const Eigen::Ref<const Matrix>& rows, double coefficient)
 
 std::optional<Outlier> find_outlier(const std::vector<const Series*>& pool, double absorbed,
                                     double least_spread) {
-  // Real noise has heavier tails than normal noise, and grows with the level. Only what is absurd
-  // even so counts.
-  constexpr double least_distance = 10;
   constexpr double false_alarms = 1e-3;
   constexpr double trimmed_share = 0.05;
   constexpr double least_freedom = 3;
@@ -206,13 +203,13 @@ std::optional<Outlier> find_outlier(const std::vector<const Series*>& pool, doub
   const auto count = static_cast<double>(squares.size());
   const auto rest = static_cast<Index>(count - std::ceil(trimmed_share * count));
   const double freedom = static_cast<double>(rest) - absorbed;
-  if (freedom < least_freedom || worst.distance <= least_distance * least_spread)
+  if (freedom < least_freedom || worst.distance <= absurd_distance * least_spread)
     return std::nullopt;
   std::nth_element(squares.begin(), squares.begin() + rest, squares.end());
   const double spread = std::sqrt(Eigen::Map<Vector>(squares.data(), rest).sum() / freedom);
   worst.distance /= std::max(spread, least_spread);
   const bool absurd =
-      worst.distance > least_distance &&
+      worst.distance > absurd_distance &&
       2 * count * cdf(complement(boost::math::students_t(freedom), worst.distance)) < false_alarms;
   return absurd ? std::optional(worst) : std::nullopt;
 }

@@ -39,6 +39,10 @@ struct Outlier {
   double distance = 0;
 };
 
+/// In spreads. Real noise has heavier tails than normal noise, and grows with the level. Only what
+/// is absurd even so counts.
+inline constexpr double absurd_distance = 10;
+
 /// The worst reading, if it lies far beyond the rest and beyond `least_spread`.
 std::optional<Outlier> find_outlier(const std::vector<const Series*>& pool, double absorbed,
                                     double least_spread);

@@ -54,6 +54,8 @@ struct Series {
   /// The observation, and each row's position among its values.
   const Term* source = nullptr;
   std::vector<Index> readings{};
+  /// The spread of the fields' own errors, where they may be rough in places.
+  double roughness = 0;
 };
 
 /// A series for each of an observation's outputs, from a response at its points. Each row is
