@@ -106,6 +106,7 @@ TEST_CASE("a code for no reading is refused until it is settled", "[files]") {
   readings.limits = true;
   CHECK(read(content, readings).columns[1].values == std::vector{2.0, -9999.0, 4.0});
   CHECK_THROWS_WITH(read(content + "4,-9999\n", readings), mentions("missing = -9999"));
+  CHECK_THROWS_WITH(read("x,y\n1,2\n2,9.9e37\n3,4\n", readings), mentions(":3:"));
 }
 
 TEST_CASE("T stands for t only where nothing else could", "[files]") {

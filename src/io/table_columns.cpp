@@ -197,7 +197,11 @@ void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vecto
         is_usual_code(value)
             ? std::max(lowest - value, value - highest) > least_gap * (highest - lowest)
             : least_overflow > least_ratio * std::max(-lowest, highest);
-    if (!stands_off || allowed-- > 0) continue;
+    if (!stands_off) continue;
+    if (is_usual_code(value) && allowed > 0) {
+      --allowed;
+      continue;
+    }
     rows.fail(row, fmt::format("{0} in column {1} looks like a code for no reading; set missing = "
                                "{0} to skip such cells, or missing = [] if it is a reading",
                                value, column.name));

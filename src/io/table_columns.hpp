@@ -33,8 +33,8 @@ class NumberReader {
   std::optional<bool> uses_point_;
 };
 
-/// Instruments write a code such as -9999 or 9.9e37 for no reading. Throws `InputError` if more
-/// than `allowed` of them stand far from the column's other values.
+/// Instruments write a code such as -9999 or 9.9e37 for no reading. Throws `InputError` if one
+/// stands far from the column's other values, except for the first `allowed` that are no overflow.
 void refuse_codes(const Rows& rows, const Rows::Column& column, const std::vector<double>& values,
                   int allowed);
 
