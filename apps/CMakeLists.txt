@@ -6,7 +6,7 @@ add_library(jetpinn_front STATIC front/command.cpp front/lab.cpp front/launch.cp
 target_include_directories(jetpinn_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jetpinn_front PUBLIC jetpinn::jetpinn fmt::fmt Boost::boost CLI11::CLI11
   Threads::Threads)
-target_compile_definitions(jetpinn_front PRIVATE JETPINN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(jetpinn_front PRIVATE JETPINN_VERSION=${PROJECT_VERSION})
 if(MPI_CXX_FOUND)
   target_link_libraries(jetpinn_front PRIVATE MPI::MPI_CXX)
   target_compile_definitions(jetpinn_front PRIVATE JETPINN_MPI)

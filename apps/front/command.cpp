@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
+#include <boost/config.hpp>
 
 #include "front/launch.hpp"
 #include "front/numbers.hpp"
@@ -184,7 +185,7 @@ int guarded_main(const std::string& name, const std::string& description, int ar
                  const Program& program) {
   occupy_closed_streams();
   CLI::App app(description, name);
-  app.set_version_flag("--version", name + " " JETPINN_VERSION);
+  app.set_version_flag("--version", name + " " BOOST_STRINGIZE(JETPINN_VERSION));
   int status = bad_input_status;
   std::string error;
   try {
